@@ -1,0 +1,1 @@
+"""CARC: reading comprehension by coattention and adaptive adjustment."""

@@ -1,0 +1,5 @@
+"""Errors that the user can put right."""
+
+
+class InputError(ValueError):
+    """Bad input or settings. The message is one line, and the commands show it as it is."""
