@@ -34,6 +34,8 @@ def score(examples: Sequence[Example], predictions: Mapping[str, str]) -> dict[s
     """Average each of the `Scores` over all the questions, from 0 to 100."""
     if not examples:
         raise InputError("there are no questions to score")
+    if not any(example.answers for example in examples):
+        raise InputError('no question has an answer to score against: is there an "answer" field?')
     _warn_of_gaps(examples, predictions)
     rows = [question_scores(example, predictions.get(example.id)) for example in examples]
     return {name: 100 * fmean(getattr(row, name) for row in rows) for name in Scores._fields}

@@ -5,6 +5,7 @@ import re
 import reprlib
 from collections.abc import Iterator
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 from carc_tf.formats.records import Record, as_start
@@ -12,6 +13,14 @@ from reader_core.errors import InputError
 
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder(strict=False)  # a tab or line break pasted into a string is just text
+# Stricter than a first bracket, with which the title above a table might begin.
+_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{])')
+_UNFINISHED_TOKEN = re.compile(r"[\w\\.+-]*\s*")
+
+
+def is_json(path: Path, text: str) -> bool:
+    named_so = path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl"))
+    return named_so or bool(_OPENING.match(text))
 
 
 def json_records(text: str) -> Iterator[Record]:
@@ -34,7 +43,7 @@ def json_values(text: str) -> Iterator[tuple[str, Any]]:
 
 def answer_pairs(answers: Any, starts: Any = None) -> list[tuple[Any, Any]]:
     """Texts and starts, from a list of objects (SQuAD), an object of lists or bare texts."""
-    pairs = []
+    pairs: list[tuple[Any, Any]] = []
     for answer, start in zip_longest(_as_list(answers), _as_list(starts)):
         if isinstance(answer, dict) and "text" in answer:
             pairs += zip_longest(_as_list(answer["text"]), _as_list(answer.get("answer_start")))
@@ -52,11 +61,20 @@ def _decode(text: str, start: int, line: int) -> tuple[Any, int]:
     try:
         return _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
-        cut_short = error.msg.startswith("Unterminated") or not text[error.pos :].strip()
-        cause = "the JSON is cut short" if cut_short else f"not valid JSON ({error.msg})"
+        cause = _explain(error, start)
         raise InputError(f"line {error.lineno}, column {error.colno}: {cause}") from None
     except (RecursionError, ValueError):
         raise InputError(f"line {line}: JSON nested too deep, or with too long a number") from None
+
+
+def _explain(error: json.JSONDecodeError, start: int) -> str:
+    text, position = error.doc, error.pos
+    at_the_end = position > start and _UNFINISHED_TOKEN.fullmatch(text, position)
+    if at_the_end or error.msg.startswith("Unterminated"):
+        return "the JSON is cut short"
+    if text.startswith(("]", "}"), position) and text[start:position].rstrip().endswith(","):
+        return "JSON allows no comma before a closing bracket"
+    return f"not valid JSON at {text[position : position + 20]!r} ({error.msg})"
 
 
 def _walk(node: Any, place: str, context: Any = None) -> Iterator[Record]:

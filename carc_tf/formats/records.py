@@ -2,10 +2,11 @@
 
 import reprlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from carc_tf.examples import Example
+from carc_tf.formats.text import placing
 from reader_core.errors import InputError
 from reader_core.files import value_digest
 
@@ -20,30 +21,31 @@ class Record(NamedTuple):
     answers: list[tuple[Any, Any]]  # text and start
 
 
-def build_examples(records: Iterable[Record]) -> list[Example]:
-    examples = []
+def build_examples(records: Iterable[Record]) -> tuple[list[Example], list[str]]:
+    """The examples, and the places of the records that were left out for an empty question."""
+    examples, empty = [], []
     places: dict[str, str] = {}
     contexts: dict[str, str] = {}
+    for record in with_ids(records):
+        with placing(record.place):
+            question = as_text("question", record.question)
+            if not question.strip():
+                empty.append(record.place)
+                continue
+            context = as_text("context", record.context)
+            context = contexts.setdefault(context, context)  # one copy for all its questions
+            examples.append(Example(record.id, question, context, *_clean_answers(record.answers)))
+        claim_id(record.id, record.place, places)
+    return examples, empty
+
+
+def with_ids(records: Iterable[Record]) -> Iterator[Record]:
+    """The records, each with its id as a string, or with a made-up one."""
     made_up: Counter[str] = Counter()
     for record in records:
-        try:
+        with placing(record.place):
             identifier = as_id(record.id) or _make_up_id(record, made_up)
-            context = as_text("context", record.context)
-            answers, starts = _clean_answers(record.answers)
-            example = Example(
-                id=identifier,
-                question=as_text("question", record.question),
-                context=contexts.setdefault(context, context),  # one copy for all its questions
-                answers=answers,
-                starts=starts,
-            )
-        except InputError as error:
-            raise InputError(f"{record.place}: {error}") from None
-        claim_id(identifier, record.place, places)
-        examples.append(example)
-    if not examples:
-        raise InputError("the file has no questions")
-    return examples
+        yield record._replace(id=identifier)
 
 
 def claim_id(identifier: str, place: str, places: dict[str, str]) -> None:
@@ -89,7 +91,8 @@ def _clean_answers(given: list[tuple[Any, Any]]) -> tuple[tuple[str, ...], tuple
 
 def _make_up_id(record: Record, made_up: Counter[str]) -> str:
     """Name a question by its content, so that it keeps its id when rows are sorted or added."""
+    context, question = as_text("context", record.context), as_text("question", record.question)
     # The letter stops a spreadsheet from reading an id such as 12e345 as a number.
-    name = "q" + value_digest(record.context, record.question)[:12]
+    name = "q" + value_digest(context.split(), question.split())[:12]
     made_up[name] += 1
     return name if made_up[name] == 1 else f"{name}-{made_up[name]}"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reader_core.errors import InputError
 
-MAX_BYTES = 2 * 10**9  # after decompression; SQuAD's training set has 30 MB
+MAX_BYTES = 8 * 10**9  # after decompression; SQuAD's training set has 30 MB
 
 _GZIP_SIGNATURE = b"\x1f\x8b"
 _FOREIGN_SIGNATURES = {
@@ -28,6 +28,15 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
+
+
+@contextlib.contextmanager
+def placing(place: str) -> Iterator[None]:
+    """Put a place in the file in front of whatever is wrong there."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def read_text(path: Path) -> str:
