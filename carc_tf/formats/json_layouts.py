@@ -116,9 +116,9 @@ def _record(fields: dict[str, Any], place: str, context: Any) -> Record:
 def _detected_answer(detected: dict[str, Any], context: str) -> tuple[str, int | None]:
     """MRQA's spans include their end, and were matched without regard to case."""
     text = detected["text"]
-    first, last = detected["char_spans"][0]
-    span = context[int(first) : int(last) + 1]
-    return (span if span.lower() == text.lower() else text), as_start(first)
+    first, last = map(as_start, detected["char_spans"][0])
+    span = "" if first is None or last is None else context[first : last + 1]
+    return (span if span.lower() == text.lower() else text), first
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -83,6 +83,15 @@ def test_questions_without_answers_are_kept(read):
     assert [example.answers for example in examples] == [(), ()]
 
 
+@pytest.mark.parametrize(
+    ("span", "answer", "start"), [([8, 10], "Bob", 8), ([float("inf"), None], "bob", None)]
+)
+def test_a_readable_mrqa_span_gives_the_passages_own_case(read, span, answer, start):
+    detected = [{"text": "bob", "char_spans": [span]}]
+    [example] = read(squad({"question": "Who?", "detected_answers": detected}))
+    assert (example.answers, example.starts) == ((answer,), (start,))
+
+
 def test_numbers_are_read_as_text(read):
     row = {"id": 7.0, "context": "In 1914.", "question": "When?", "answer": 1914}
     assert read(lines(row)) == [Example("7", "When?", "In 1914.", ("1914",), (None,))]
