@@ -1,6 +1,10 @@
-"""Names for types that differ between Keras's backends."""
+"""Names for types that the packages share."""
 
 from typing import Any, TypeAlias
 
-Tensor: TypeAlias = Any
+import numpy as np
+
+Tensor: TypeAlias = Any  # of whichever backend Keras runs on
 Shape: TypeAlias = tuple[Any, ...]
+Inputs: TypeAlias = dict[str, np.ndarray]
+Batch: TypeAlias = tuple[Inputs, np.ndarray]  # with its targets

@@ -1,0 +1,69 @@
+"""BiDAF's attention flow (Seo et al. 2017), which replaces coattention in the ablation."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from reader_core.bigru import BiGRU
+from reader_core.dropout import SequenceDropout
+from reader_core.masking import hide_padding, masked_softmax
+from reader_core.types import Shape, Tensor
+
+
+@keras.saving.register_keras_serializable(package="carc_tf")
+class AttentionFlow(keras.layers.Layer):
+    """Attends both ways over the trilinear similarity w · [p; q; p × q].
+
+    It takes and returns what `Coattention` does. BiDAF has no para-aware question, so the question
+    only passes through a BiGRU, which gives it the width that the later layers expect.
+    """
+
+    def __init__(self, units: int, keep_prob: float = 1.0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units, self.keep_prob = units, keep_prob
+        self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
+        self.passage_fusion = BiGRU(units, dtype=self.dtype_policy)
+        self.question_fusion = BiGRU(units, dtype=self.dtype_policy)
+
+    def build(self, passage_shape: Shape) -> None:
+        width = passage_shape[2]
+        self.similarity = self.add_weight(name="similarity", shape=(3, width))
+        self.passage_fusion.build((None, None, 4 * width))
+        self.question_fusion.build((None, None, width))
+
+    def call(
+        self,
+        passage: Tensor,
+        question: Tensor,
+        passage_mask: Tensor,
+        question_mask: Tensor,
+        training: bool = False,
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        similarity = self._similarity(passage, question, training)  # (batch, T, L)
+        over_question = masked_softmax(similarity, question_mask[:, None, :])
+        attended = ops.matmul(over_question, question)  # (batch, T, D)
+
+        best_match = ops.max(hide_padding(similarity, question_mask[:, None, :]), axis=2)
+        over_passage = ops.cast(masked_softmax(best_match, passage_mask), passage.dtype)
+        summary = ops.matmul(over_passage[:, None, :], passage)  # (batch, 1, D)
+
+        flow = ops.concatenate([passage, attended, passage * attended, passage * summary], axis=2)
+        return (
+            self.passage_fusion(self.dropout(flow, training=training), passage_mask),
+            self.question_fusion(self.dropout(question, training=training), question_mask),
+            over_question,
+        )
+
+    def _similarity(self, passage: Tensor, question: Tensor, training: bool) -> Tensor:
+        passage, question = (self.dropout(side, training=training) for side in (passage, question))
+        of_passage, of_question, of_product = ops.unstack(self.similarity)
+        with_passage = ops.einsum("btd,bld->btl", passage, question * of_product + of_passage)
+        return with_passage + ops.sum(question * of_question, axis=2)[:, None, :]
+
+    def compute_output_shape(self, passage_shape: Shape, question_shape: Shape) -> Shape:
+        fused = [(*shape[:2], 2 * self.units) for shape in (passage_shape, question_shape)]
+        return (*fused, (*passage_shape[:2], question_shape[1]))
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"units": self.units, "keep_prob": self.keep_prob}

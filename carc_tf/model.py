@@ -1,0 +1,171 @@
+"""CARC as a Keras model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+from keras import ops
+
+from carc_tf import datasets, layers
+from carc_tf.batches import batch_specs
+from carc_tf.examples import Example
+from carc_tf.reading import Answer, Reading
+from carc_tf.settings import Settings
+from carc_tf.spans import best_span, span_loss
+from reader_core import backends
+from reader_core.errors import InputError
+from reader_core.model import ReaderModel
+from reader_core.tokens import PATTERN
+from reader_core.types import Tensor
+from reader_core.vectors import Vectors
+from reader_core.vocabulary import Vocabulary
+
+
+@keras.saving.register_keras_serializable(package="carc_tf")
+class CARC(ReaderModel):
+    """Picks the span of a passage that answers a question.
+
+    Ask it with `answer`, `top_answers` or `answer_all`. Give `fit`, `evaluate` and `predict` the
+    batches of `dataset`.
+    """
+
+    settings_class = Settings
+    target_shape = (None, 2)
+
+    def __init__(
+        self,
+        settings: Settings,
+        vocabulary_size: int,
+        vector_dim: int,
+        token_pattern: str = PATTERN,
+        name: str = "carc",
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(settings, vocabulary_size, name=name, **kwargs)
+        self.vector_dim, self.token_pattern = vector_dim, token_pattern
+        units, keep_prob = settings.units, settings.keep_prob
+        self.embedding = layers.InputEmbedding(
+            vocabulary_size,
+            vector_dim,
+            settings.char_dim,
+            settings.char_units,
+            settings.vector_dtype,
+            name="input",
+        )
+        if settings.filter:
+            self.filter = layers.Filter(name="filter")
+        self.encoder = layers.Encoder(
+            units, settings.encoder_layers, settings.join_encoder_layers, keep_prob, name="encoder"
+        )
+        if settings.attention == "coattention":
+            self.attention = layers.Coattention(
+                units, settings.affinity, settings.fuse_product, keep_prob, name="coattention"
+            )
+        else:
+            self.attention = layers.AttentionFlow(units, keep_prob, name="attention_flow")
+        if settings.self_attention:
+            self.passage_self_attention, self.question_self_attention = (
+                layers.SelfAttention(
+                    units, settings.self_attention_form, keep_prob, name=f"{side}_self_attention"
+                )
+                for side in ("passage", "question")
+            )
+        self.pointer = layers.Pointer(units, keep_prob, name="pointer")
+        self.build()
+        optimizer = keras.optimizers.Adam(0.001, global_clipnorm=settings.clip_norm)
+        self.compile(optimizer, span_loss, jit_compile=False)
+
+    def build(self, input_shape: Any = None) -> None:
+        specs = self.batch_specs.items()
+        self.call({name: keras.KerasTensor(spec.shape, spec.dtype) for name, spec in specs})
+
+    def call(
+        self, inputs: dict[str, Tensor], training: bool = False, return_attention: bool = False
+    ) -> Tensor:
+        """Log-probabilities (batch, 2, T) of the start and the end, and attention maps if asked."""
+        passage_mask, question_mask = inputs["passage"] > 0, inputs["question"] > 0
+        maps = {}
+
+        words = self.embedding(inputs["word_ids"], inputs["word_chars"])  # (W, D)
+        passage = ops.take(words, inputs["passage"], axis=0)  # (batch, T, D)
+        question = ops.take(words, inputs["question"], axis=0)  # (batch, L, D)
+
+        if self.settings.filter:
+            passage, maps["filter"] = self.filter(passage, question, question_mask)
+
+        passage = self.encoder(
+            passage, passage_mask, inputs.get("passage_features"), training=training
+        )
+        question = self.encoder(
+            question, question_mask, inputs.get("question_features"), training=training
+        )
+
+        passage, question, maps["attention"] = self.attention(
+            passage, question, passage_mask, question_mask, training=training
+        )  # (batch, T, 2 * units), (batch, L, 2 * units)
+
+        if self.settings.self_attention:
+            passage, maps["self_attention"] = self.passage_self_attention(
+                passage, passage_mask, training=training
+            )
+            question, _ = self.question_self_attention(question, question_mask, training=training)
+
+        log_probs = self.pointer(passage, question, passage_mask, question_mask, training=training)
+        return (log_probs, maps) if return_attention else log_probs
+
+    def answer(self, question: str, context: str) -> Answer:
+        """The likeliest answer in a context of any length."""
+        return self.top_answers(question, context, top_k=1)[0]
+
+    def top_answers(self, question: str, context: str, top_k: int = 5) -> list[Answer]:
+        """Up to `top_k` answers that do not overlap, best first."""
+        return Reading(self, [Example("", question, context)]).answers(self, top_k)[0]
+
+    def answer_all(self, examples: Sequence[Example]) -> list[Answer]:
+        """What `answer` gives for each example, in batches."""
+        return [answers[0] for answers in Reading(self, list(examples)).answers(self)]
+
+    def dataset(
+        self, examples: Sequence[Example], batch_size: int | None = None, training: bool = True
+    ) -> Any:
+        """Batches for Keras: a `tf.data.Dataset`, or a `PyDataset` on PyTorch.
+
+        For `fit` and `evaluate`, the examples that have an answer, reshuffled every epoch. With
+        `training=False`, for `predict`: every example in order, a long passage as its likeliest
+        window.
+        """
+        settings = self.settings
+        if batch_size is not None:
+            settings = settings.changed({"batch_size": batch_size})
+        if not (examples := list(examples)):
+            raise InputError("there are no examples to make a dataset of")
+        make = datasets.shuffled if training else datasets.in_order
+        return backends.current().dataset(self, *make(self, examples, settings), training)
+
+    def read(self, inputs: dict[str, Tensor]) -> tuple[Tensor, ...]:
+        """The log-probabilities, then the best span's first token, last token and probability."""
+        log_probs = self(inputs)
+        return log_probs, *best_span(log_probs, self.settings.longest_answer)
+
+    def predict_step(self, data: Any) -> dict[str, Tensor]:
+        """Each best answer's `start` and `end` in its context, in characters, and its `score`."""
+        inputs, _, _ = keras.utils.unpack_x_y_sample_weight(data)
+        _, first, last, score = self.read(inputs)
+        tokens = ops.stack([first, last], axis=1)[:, None, :]  # (batch, 1, 2)
+        edges = ops.take_along_axis(inputs["offsets"], tokens, axis=1)
+        return {"start": edges[:, 0, 0], "end": edges[:, 0, 1], "score": score}
+
+    @classmethod
+    def with_vectors(cls, settings: Settings, vectors: Vectors, pattern: str = PATTERN) -> "CARC":
+        model = cls(settings, len(vectors.words), vectors.table.shape[1], pattern)
+        model.vocabulary = Vocabulary(vectors.words)
+        model.embedding.set_vectors(vectors.table)
+        return model
+
+    @property
+    def batch_specs(self) -> dict[str, keras.InputSpec]:
+        return batch_specs(self.settings)
+
+    def get_config(self) -> dict[str, Any]:
+        own = {"vector_dim": self.vector_dim, "token_pattern": self.token_pattern}
+        return super().get_config() | own

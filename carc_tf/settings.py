@@ -1,0 +1,91 @@
+"""CARC's settings, and the recipes that name sets of them. The defaults are the `paper` recipe."""
+
+from dataclasses import dataclass
+
+from reader_core.errors import InputError
+from reader_core.settings import TrainingSettings, choice, number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(TrainingSettings):
+    # The switches of the paper's ablation
+    filter: bool = True
+    attention: str = choice("coattention", "bidaf")
+    self_attention: bool = True
+
+    # Sizes
+    char_dim: int = number(8, 1, 1024)
+    char_units: int = number(100, 1, 4096)
+    word_chars: int = number(16, 1, 256)
+    units: int = number(75, 1, 4096)
+    encoder_layers: int = number(3, 1, 32)
+    keep_prob: float = number(0.6, 0.01, 1)
+
+    # Readings of the paper, and departures from it
+    join_encoder_layers: bool = True
+    affinity: str = choice("projected", "scaled", "plain")
+    fuse_product: bool = False
+    self_attention_form: str = choice("dot", "additive")
+    token_features: bool = False
+    longest_answer: int = number(0, 0)  # tokens; 0: no limit
+
+    # Lengths, in tokens
+    train_passage_tokens: int = number(400, 1, 4000)
+    train_question_tokens: int = number(50, 1, 1000)
+    long_examples: str = choice("drop", "window")
+    whole_passage_tokens: int = number(1000, 1, 4000)  # longer ones are read in windows
+    window_tokens: int = number(200, 2, 4000)
+
+    # Word vectors
+    frequent_words: int = number(50_000, 0)
+    max_words: int = number(0, 0)  # 0: no limit
+    dev_words: bool = True
+    vector_dtype: str = choice("float32", "int8")
+
+
+# These decide which weights a model has and what they mean, so fine-tuning can't change them.
+ARCHITECTURE = (
+    "filter",
+    "attention",
+    "self_attention",
+    "char_dim",
+    "char_units",
+    "word_chars",
+    "units",
+    "encoder_layers",
+    "join_encoder_layers",
+    "affinity",
+    "fuse_product",
+    "self_attention_form",
+    "token_features",
+    "vector_dtype",
+)
+
+_PAPER = Settings(steps=50_000)
+_FAST = Settings(
+    char_units=16,
+    encoder_layers=2,
+    join_encoder_layers=False,
+    fuse_product=True,
+    token_features=True,
+    keep_prob=0.9,
+    learning_rate=0.003,
+    schedule="cosine",
+    warmup_steps=100,
+    long_examples="window",
+    vector_dtype="int8",
+)
+RECIPES = {
+    "fast": _FAST,
+    "paper": _PAPER,
+    "paper-literal": _PAPER.changed({"optimizer": "adadelta"}),
+}
+
+# What `fast` changes when it starts from a trained model.
+FINE_TUNING = {"learning_rate": 0.001, "batch_size": 16, "epochs": 3, "keep_prob": 0.8}
+
+
+def recipe(name: str) -> Settings:
+    if name not in RECIPES:
+        raise InputError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
+    return RECIPES[name]

@@ -1,0 +1,60 @@
+"""Which frozen vectors a run keeps."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from carc_tf.bundled_model import load
+from carc_tf.model import CARC
+from carc_tf.settings import Settings
+from reader_core.cache import cached
+from reader_core.errors import InputError
+from reader_core.files import file_digest, value_digest
+from reader_core.vectors import Vectors, read_vectors
+from reader_core.vocabulary import UNKNOWN
+
+logger = logging.getLogger(__name__)
+
+_PREPARATION_VERSION = 1
+
+
+def choose_vectors(
+    path: Path | None, words: list[str], settings: Settings, initial: CARC | None
+) -> Vectors:
+    """Vectors for `words`, which come most needed first. An `initial` model keeps all its own."""
+    if path is None:
+        if initial is None:
+            logger.warning("No word vectors were given, so the new model uses the bundled one's")
+        return _vectors_of(initial or load())
+    if initial is None:
+        return _read(path, words, settings)
+    own = _vectors_of(initial)
+    unknown = [word for word in words if initial.vocabulary.id(word) == UNKNOWN]
+    offered = _read(path, unknown, settings)
+    if offered.table.shape[1] != initial.vector_dim:
+        raise InputError(
+            f"{path} has vectors of {offered.table.shape[1]} dimensions, "
+            f"and the model to fine-tune has {initial.vector_dim}"
+        )
+    new = [row for row, word in enumerate(offered.words) if initial.vocabulary.id(word) == UNKNOWN]
+    logger.info("Words added to the model's vocabulary: %d", len(new))
+    return Vectors(
+        own.words + [offered.words[row] for row in new],
+        np.concatenate([own.table, offered.table[new]]),
+    )
+
+
+def _vectors_of(model: CARC) -> Vectors:
+    return Vectors(list(model.vocabulary.words), model.embedding.get_vectors())
+
+
+def _read(path: Path, words: list[str], settings: Settings) -> Vectors:
+    def prepare() -> dict[str, object]:
+        logger.info("Reading word vectors from %s", path)
+        return read_vectors(path, words, settings.frequent_words)._asdict()
+
+    key = _PREPARATION_VERSION, file_digest(path), value_digest(words), settings.frequent_words
+    vectors = Vectors(**cached("vectors", key, prepare))
+    kept = slice(settings.max_words or None)
+    return Vectors(vectors.words[kept], vectors.table[kept])

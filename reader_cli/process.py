@@ -1,0 +1,86 @@
+"""Setting up a command's process. It all has to happen before Keras is imported."""
+
+import contextlib
+import ctypes
+import importlib
+import logging
+import os
+import platform
+import sys
+from collections.abc import Iterator
+
+from reader_core.errors import InputError
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+
+
+def start_keras() -> None:
+    """Import Keras on a tuned and quiet backend. The user's own variables win."""
+    os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # by default it is off on AMD processors
+    _keep_freed_memory()
+    with _native_stderr_hidden():
+        importlib.import_module("keras")
+        importlib.import_module("reader_core.hardware").gpus()
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)
+
+
+def show_progress() -> None:
+    """Send the packages' progress and warnings to standard error."""
+    handler = _Stderr()
+    for package in ("reader_core", "carc_tf", "asreader_tf", "experiments"):
+        logger = logging.getLogger(package)
+        logger.handlers, logger.propagate = [handler], False
+        logger.setLevel(logging.INFO)
+
+
+@contextlib.contextmanager
+def one_line_errors() -> Iterator[None]:
+    """Exit with a message, and no traceback, on the errors that a user can put right."""
+    try:
+        yield
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except BrokenPipeError:
+        raise  # click ends quietly on it
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {place}{error.strerror or error}")
+    except KeyboardInterrupt:
+        print("Interrupted. The same command resumes a training run.", file=sys.stderr)
+        sys.exit(130)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each step's large buffers back to the system, and faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        mallopt(_M_ARENA_MAX, 1)
+
+
+@contextlib.contextmanager
+def _native_stderr_hidden() -> Iterator[None]:
+    """TensorFlow's first lines are written before it reads its log level."""
+    if os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3":
+        yield
+        return
+    original, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
+        os.close(nowhere)
+
+
+class _Stderr(logging.Handler):
+    """Looks `sys.stderr` up each time, since a progress bar replaces it to print above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)

@@ -1,0 +1,83 @@
+"""Datasets, inference and training steps on PyTorch, on one device."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import keras
+import torch
+from keras import ops
+
+from reader_core.errors import InputError
+from reader_core.stepping import Parts, dropout_states
+from reader_core.types import Inputs
+
+OutOfMemoryError = torch.OutOfMemoryError
+
+
+def _tensors(arrays: Any) -> Any:
+    return keras.tree.map_structure(ops.convert_to_tensor, arrays)
+
+
+def inference_function(function: Callable, specs: Mapping[str, keras.InputSpec]) -> Callable:
+    """NumPy in, NumPy out."""
+
+    def run(inputs: Inputs) -> Any:
+        with torch.no_grad():
+            return keras.tree.map_structure(ops.convert_to_numpy, function(_tensors(inputs)))
+
+    return run
+
+
+def dataset(model: Any, batch: Callable[[int], Any], count: int, training: bool) -> Any:
+    """Epochs of `count` batches. For `training`, they have targets and are numbered on and on."""
+
+    class Batches(keras.utils.PyDataset):
+        first = 0
+
+        def __len__(self) -> int:
+            return count
+
+        def __getitem__(self, index: int) -> Any:
+            return batch(self.first + range(count)[index])
+
+        def on_epoch_end(self) -> None:
+            self.first += count if training else 0
+
+    return Batches()
+
+
+class Devices:
+    replicas = 1
+    distributed = False
+    is_chief = True
+
+    def __init__(self, distribute: str) -> None:
+        if distribute not in ("auto", "off"):
+            raise InputError(f"distribute={distribute} needs the TensorFlow backend")
+
+    def scope(self) -> contextlib.AbstractContextManager:
+        return contextlib.nullcontext()
+
+    def agree_on(self, value: int) -> bool:
+        return True
+
+    def train(
+        self, model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range
+    ) -> Iterator[float]:
+        """Take the steps one at a time, and yield each one's loss."""
+        weights, states = model.trainable_weights, dropout_states(model)
+        for step in steps:
+            model.zero_grad()
+            total = 0.0
+            for turn in range(parts.per_replica):
+                part = parts.part(step, turn, replica=0)
+                for state, seed in zip(states, part.seeds, strict=True):
+                    state.assign(seed)
+                outputs = model(_tensors(part.inputs), training=True)
+                loss = float(part.weight) * model.loss(_tensors(part.targets), outputs).sum()
+                optimizer.scale_loss(loss).backward()
+                total += loss.item()
+            with torch.no_grad():
+                optimizer.apply([weight.value.grad for weight in weights], weights)
+            yield total

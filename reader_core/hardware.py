@@ -1,0 +1,114 @@
+"""What this machine has, and the precision that suits it."""
+
+import contextlib
+import functools
+import logging
+import os
+import platform
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import keras
+
+from reader_core.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+class Gpu(NamedTuple):
+    name: str
+    capability: tuple[int, int]
+
+
+@functools.cache
+def gpus() -> tuple[Gpu, ...]:
+    """The cards that Keras's backend can use."""
+    if keras.backend.backend() == "torch":
+        import torch
+
+        return tuple(
+            Gpu(torch.cuda.get_device_name(index), torch.cuda.get_device_capability(index))
+            for index in range(torch.cuda.device_count())
+        )
+    import tensorflow as tf
+
+    cards = map(tf.config.experimental.get_device_details, tf.config.get_visible_devices("GPU"))
+    return tuple(
+        Gpu(card.get("device_name", "GPU"), card.get("compute_capability", (0, 0)))
+        for card in cards
+    )
+
+
+def choose_precision(setting: str, cards: Sequence[Gpu]) -> str:
+    """Float16 where every card has tensor cores, which came with compute capability 7.0.
+
+    A GTX 1080 Ti is 6.1, and the GTX 16 series is 7.5 without them. Float16 is chosen over
+    bfloat16 because cuDNN's GRU takes it on every backend.
+    """
+    if setting != "auto":
+        return setting
+    tensor_cores = [card.capability >= (7, 0) and "GTX 16" not in card.name for card in cards]
+    return "float16" if cards and all(tensor_cores) else "float32"
+
+
+@contextlib.contextmanager
+def computing_in(precision: str) -> Iterator[None]:
+    """Layers that are made inside compute in `precision`, and keep float32 weights."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(precision if precision == "float32" else f"mixed_{precision}")
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)
+
+
+def limit_gpu_memory(gigabytes: float) -> None:
+    """Cap each card's memory. TensorFlow allows it only before the first tensor is made."""
+    if not gigabytes or not gpus():
+        return
+    if keras.backend.backend() == "torch":
+        import torch
+
+        for index in range(len(gpus())):
+            share = gigabytes * 1e9 / torch.cuda.get_device_properties(index).total_memory
+            torch.cuda.set_per_process_memory_fraction(min(share, 1.0), index)
+        return
+    import tensorflow as tf
+
+    cap = [tf.config.LogicalDeviceConfiguration(memory_limit=int(gigabytes * 1e9 / 2**20))]
+    try:
+        for card in tf.config.get_visible_devices("GPU"):
+            if tf.config.get_logical_device_configuration(card) != cap:
+                tf.config.set_logical_device_configuration(card, cap)
+    except RuntimeError as error:
+        raise InputError("gpu_memory_gb must be set before TensorFlow uses the card") from error
+
+
+def describe() -> str:
+    """The device that computes, in words."""
+    if gpus():
+        return ", ".join(card.name for card in gpus())
+    cpuinfo = Path("/proc/cpuinfo")
+    text = cpuinfo.read_text() if cpuinfo.exists() else ""
+    found = re.search(r"model name\s*: (.+)", text)
+    name = found[1] if found else platform.processor() or platform.machine()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    vectors = ", AVX-512" if " avx512f" in text else ", AVX2" if " avx2" in text else ""
+    return f"CPU ({name}{vectors}, {cores} core{'s' * (cores != 1)})"
+
+
+def warn_of_unused_card() -> None:
+    if gpus() or "CUDA_VISIBLE_DEVICES" in os.environ or not shutil.which("nvidia-smi"):
+        return
+    listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False)
+    if listed.stdout.startswith("GPU"):
+        logger.warning(
+            "%s can't use this machine's card (%s), so the CPU trains. For TensorFlow, "
+            "pip install 'tensorflow[and-cuda]'.",
+            keras.backend.backend(),
+            listed.stdout.split(" (UUID")[0],
+        )

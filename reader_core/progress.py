@@ -1,0 +1,36 @@
+"""Progress on standard error: a bar in a terminal, and plain lines in a log."""
+
+import contextlib
+import datetime
+import logging
+import time
+from collections.abc import Callable, Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+logger = logging.getLogger(__name__)
+
+
+@contextlib.contextmanager
+def progress_bar(title: str, steps: range) -> Iterator[Callable[[str], None]]:
+    """Yield a function to call after each step, with a note to show if there is a new one."""
+    console = Console(stderr=True)
+    columns = TextColumn(title), BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")
+    live = console.is_terminal and logger.isEnabledFor(logging.INFO)
+    with Progress(*columns, console=console, disable=not live, refresh_per_second=2) as bar:
+        task = bar.add_task("", total=steps.stop, completed=steps.start)
+        done, began, shown = 0, 0.0, ""
+
+        def advance(note: str) -> None:
+            nonlocal done, began, shown
+            done, shown = done + 1, note or shown
+            began = began or time.monotonic()  # the first step compiles, so it is not timed
+            seconds = (time.monotonic() - began) / max(done - 1, 1) * (len(steps) - done)
+            left = f"{datetime.timedelta(seconds=round(seconds))} left" if done > 1 else ""
+            status = ", ".join(filter(None, [shown, left]))
+            bar.update(task, advance=1, description=status)
+            if note and not live:
+                logger.info("%s %d/%d: %s", title, steps.start + done, steps.stop, status)
+
+        yield advance

@@ -1,0 +1,44 @@
+"""The words that a model has vectors for."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+UNKNOWN = 0
+
+_PLAIN_PUNCTUATION = str.maketrans("‘’‚“”„«»‐‑‒–—―−", '\'\'\'"""""-------')
+
+
+def spellings(word: str) -> Iterator[str]:
+    """The forms to look a word up by, best first."""
+    yield word
+    yield word.lower()
+    if not word.isascii():
+        letters = unicodedata.normalize("NFKD", word.translate(_PLAIN_PUNCTUATION))
+        composed = unicodedata.normalize("NFC", letters)
+        unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+        yield from (composed, composed.lower(), unaccented, unaccented.lower())
+
+
+class Vocabulary:
+    """Numbers its words from 1. Every other word is `UNKNOWN`."""
+
+    def __init__(self, words: Iterable[str] = ()) -> None:
+        self.words = tuple(words)
+        self._ids = {word: number for number, word in enumerate(self.words, start=1)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __contains__(self, word: str) -> bool:
+        return word in self._ids
+
+    def id(self, word: str) -> int:
+        for spelling in spellings(word):
+            if spelling in self._ids:
+                return self._ids[spelling]
+        return UNKNOWN
+
+    def ids(self, words: Iterable[str]) -> np.ndarray:
+        return np.fromiter(map(self.id, words), np.int32)
