@@ -11,10 +11,10 @@ import numpy as np
 from carc_tf.examples import Example, locate_answer
 from reader_core.cache import cached
 from reader_core.errors import InputError
+from reader_core.texts import LONGEST_TEXT
 from reader_core.tokens import token_spans
 
 LONGEST_QUESTION = 1_000  # tokens
-LONGEST_CONTEXT = 20_000_000  # characters
 NO_ANSWER = -1
 
 _PREPARATION_VERSION = 1
@@ -89,8 +89,8 @@ class _Texts:
         """The range and the offsets of the tokens of the example's context or question."""
         text = getattr(example, field)
         owner = f"the {field}" + (f" of {example.id!r}" if example.id else "")
-        if len(text) > LONGEST_CONTEXT:
-            raise InputError(f"{owner} has over {LONGEST_CONTEXT:,} characters")
+        if len(text) > LONGEST_TEXT:
+            raise InputError(f"{owner} has over {LONGEST_TEXT:,} characters")
         if text not in self._seen:
             offsets, first, words = token_spans(text, self.pattern), len(self.tokens), self.words
             self.tokens += [

@@ -4,14 +4,17 @@ import contextlib
 import ctypes
 import importlib
 import logging
+import mmap
 import os
 import platform
 import sys
 from collections.abc import Iterator
 
+from reader_core.cores import usable_cores
 from reader_core.errors import InputError
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_HUGE_PAGE_BYTES = 6 * 2**30
 
 
 def start_keras() -> None:
@@ -19,7 +22,9 @@ def start_keras() -> None:
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # by default it is off on AMD processors
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # its set-up outweighs a GRU step's work
+    # A BiGRU's two directions run side by side, so each operation gets half of the cores.
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(max(usable_cores() // 2, 1)))
     _keep_freed_memory()
     with _native_stderr_hidden():
         importlib.import_module("keras")
@@ -55,11 +60,18 @@ def one_line_errors() -> Iterator[None]:
 
 def _keep_freed_memory() -> None:
     """glibc hands each step's large buffers back to the system, and faults them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_MAX, 0)
-        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
-        mallopt(_M_ARENA_MAX, 1)
+    if platform.libc_ver()[0] != "glibc":
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_MAX, 0)
+    libc.mallopt(_M_TRIM_THRESHOLD, -1)
+    libc.mallopt(_M_ARENA_MAX, 1)
+    # Mark the addresses that the heap will grow into for huge pages. This touches no memory.
+    libc.malloc.restype, size = ctypes.c_void_p, ctypes.c_size_t(_HUGE_PAGE_BYTES)
+    if block := libc.malloc(size):
+        libc.madvise(ctypes.c_void_p(block & -mmap.PAGESIZE), size, mmap.MADV_HUGEPAGE)
+        libc.malloc(ctypes.c_size_t(2**20))  # above the block, so that no trim gives it back
+        libc.free(ctypes.c_void_p(block))
 
 
 @contextlib.contextmanager

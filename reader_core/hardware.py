@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import keras
 
+from reader_core.cores import usable_cores
 from reader_core.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -96,7 +97,7 @@ def describe() -> str:
     text = cpuinfo.read_text() if cpuinfo.exists() else ""
     found = re.search(r"model name\s*: (.+)", text)
     name = found[1] if found else platform.processor() or platform.machine()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = usable_cores()
     vectors = ", AVX-512" if " avx512f" in text else ", AVX2" if " avx2" in text else ""
     return f"CPU ({name}{vectors}, {cores} core{'s' * (cores != 1)})"
 

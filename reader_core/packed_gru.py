@@ -190,6 +190,6 @@ def _scan_back(
         parallel_iterations=1,
     )
     d_recurrent = d_recurrents.concat()
-    d_kernel = tf.matmul(saved[0].concat(), d_recurrent, transpose_a=True)
-    d_kernel = tf.ensure_shape(d_kernel, kernel.shape)
+    previous = tf.ensure_shape(saved[0].concat(), (None, units))
+    d_kernel = tf.matmul(previous, d_recurrent, transpose_a=True)
     return d_inputs.concat(), d_kernel, tf.raw_ops.BiasAddGrad(out_backprop=d_recurrent)

@@ -1,0 +1,21 @@
+"""Plain text files."""
+
+from pathlib import Path
+
+from reader_core.errors import InputError
+
+LONGEST_TEXT = 20_000_000  # characters
+
+
+def read_passage(path: Path) -> str:
+    """A UTF-8 file's text with its line ends as they are, since answers are offsets into it."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            text = file.read(LONGEST_TEXT + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as plain text in UTF-8") from None
+    if "\0" in text or text.startswith("%PDF"):
+        raise InputError(f"{path}: binary data or UTF-16; save it as plain text in UTF-8")
+    if len(text) > LONGEST_TEXT:
+        raise InputError(f"{path}: over the limit of {LONGEST_TEXT:,} characters")
+    return text
