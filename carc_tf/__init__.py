@@ -6,6 +6,7 @@ Importing this package registers its layers with Keras. The names below are its 
 from carc_tf import layers
 from carc_tf.bundled_model import load
 from carc_tf.examples import Example
+from carc_tf.explanation import explain
 from carc_tf.formats import read_examples
 from carc_tf.model import CARC
 from carc_tf.reading import Answer
@@ -18,6 +19,7 @@ __all__ = [
     "Answer",
     "Example",
     "InputError",
+    "explain",
     "layers",
     "load",
     "read_examples",

@@ -71,13 +71,7 @@ class CARC(ReaderModel):
                 for side in ("passage", "question")
             )
         self.pointer = layers.Pointer(units, keep_prob, name="pointer")
-        self.build()
-        optimizer = keras.optimizers.Adam(0.001, global_clipnorm=settings.clip_norm)
-        self.compile(optimizer, span_loss, jit_compile=False)
-
-    def build(self, input_shape: Any = None) -> None:
-        specs = self.batch_specs.items()
-        self.call({name: keras.KerasTensor(spec.shape, spec.dtype) for name, spec in specs})
+        self.finish(span_loss)
 
     def call(
         self, inputs: dict[str, Tensor], training: bool = False, return_attention: bool = False
@@ -146,6 +140,9 @@ class CARC(ReaderModel):
         """The log-probabilities, then the best span's first token, last token and probability."""
         log_probs = self(inputs)
         return log_probs, *best_span(log_probs, self.settings.longest_answer)
+
+    def inspect(self, inputs: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
+        return self(inputs, return_attention=True)
 
     def predict_step(self, data: Any) -> dict[str, Tensor]:
         """Each best answer's `start` and `end` in its context, in characters, and its `score`."""

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from reader_core.errors import InputError
 from reader_core.settings import TrainingSettings, choice, number
 
 
@@ -81,11 +80,7 @@ RECIPES = {
     "paper-literal": _PAPER.changed({"optimizer": "adadelta"}),
 }
 
-# What `fast` changes when it starts from a trained model.
-FINE_TUNING = {"learning_rate": 0.001, "batch_size": 16, "epochs": 3, "keep_prob": 0.8}
-
-
-def recipe(name: str) -> Settings:
-    if name not in RECIPES:
-        raise InputError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
-    return RECIPES[name]
+# What `fast` becomes when it starts from a trained model.
+FINE_TUNING = _FAST.changed(
+    {"learning_rate": 0.001, "batch_size": 16, "epochs": 3, "keep_prob": 0.8}
+)

@@ -18,14 +18,14 @@ from carc_tf.formats import read_examples
 from carc_tf.model import CARC
 from carc_tf.reading import Reading
 from carc_tf.scoring import score
-from carc_tf.settings import ARCHITECTURE, FINE_TUNING, Settings
-from carc_tf.settings import recipe as named_recipe
+from carc_tf.settings import ARCHITECTURE, FINE_TUNING, RECIPES, Settings
 from carc_tf.training_set import TrainingSet
 from carc_tf.word_vectors import choose_vectors
 from reader_core import training
 from reader_core.errors import InputError
 from reader_core.files import value_digest
 from reader_core.run_folder import RunFolder
+from reader_core.settings import from_recipe
 from reader_core.tokens import PATTERN
 from reader_core.vocabulary import Vocabulary
 
@@ -48,11 +48,9 @@ def train(
     init: str | Path | None = None,
 ) -> training.Run:
     """Do what `carc train` does. `settings` change the recipe's; `init` is a model to fine-tune."""
-    changes = dict(settings or {}) | ({} if steps is None else {"steps": steps})
-    if "epochs" in changes:
-        changes.setdefault("steps", 0)
-    chosen = named_recipe(recipe).changed(FINE_TUNING if init and recipe == "fast" else {})
-    chosen = chosen.changed(changes)
+    changes = settings or {}
+    recipes = RECIPES | {"fast": FINE_TUNING} if init else RECIPES
+    chosen = from_recipe(recipes, recipe, changes, steps)
     devices = training.open_devices(chosen)
 
     examples, dev_examples = _examples(train), None if dev is None else _examples(dev)
@@ -90,10 +88,7 @@ def make_task(
     def make_model() -> CARC:
         model = CARC.with_vectors(settings, vectors, pattern)
         if initial:
-            for weight, learnt in zip(
-                model.trainable_weights, initial.trainable_weights, strict=True
-            ):
-                weight.assign(learnt.numpy())
+            model.learn_from(initial)
         return model
 
     dev_reading = functools.cache(lambda model: Reading(model, dev))

@@ -18,12 +18,19 @@ class BiGRU(keras.layers.Layer):
     zeros as padding, or the two final states (batch, 2 * units). No row may be empty.
     """
 
-    def __init__(self, units: int, return_sequences: bool = True, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        units: int,
+        return_sequences: bool = True,
+        kernel_initializer: str = "glorot_uniform",
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
-        self.units = units
-        self.return_sequences = return_sequences
-        self.forward_gru = keras.layers.GRU(units, return_sequences=True, dtype=self.dtype_policy)
-        self.backward_gru = keras.layers.GRU(units, return_sequences=True, dtype=self.dtype_policy)
+        self.units, self.return_sequences = units, return_sequences
+        self.kernel_initializer = kernel_initializer
+        shared = {"kernel_initializer": kernel_initializer, "dtype": self.dtype_policy}
+        self.forward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
+        self.backward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
         self.supports_jit = False  # neither cuDNN nor the packed loops run under XLA
 
     def build(self, sequence_shape: Shape) -> None:
@@ -64,8 +71,11 @@ class BiGRU(keras.layers.Layer):
         return (*sequence_shape[: 2 if self.return_sequences else 1], 2 * self.units)
 
     def get_config(self) -> dict[str, Any]:
-        own = {"units": self.units, "return_sequences": self.return_sequences}
-        return super().get_config() | own
+        return super().get_config() | {
+            "units": self.units,
+            "return_sequences": self.return_sequences,
+            "kernel_initializer": self.kernel_initializer,
+        }
 
 
 def _pick_steps(sequence: Tensor, steps: Tensor) -> Tensor:

@@ -39,6 +39,16 @@ class ReaderModel(keras.Model):
     def batch_specs(self) -> dict[str, keras.InputSpec]:
         raise NotImplementedError
 
+    def build(self, input_shape: Any = None) -> None:
+        specs = self.batch_specs.items()
+        self.call({name: keras.KerasTensor(spec.shape, spec.dtype) for name, spec in specs})
+
+    def finish(self, loss: Callable) -> None:
+        """Build and compile the model, as the last act of its constructor."""
+        self.build()
+        optimizer = keras.optimizers.Adam(0.001, global_clipnorm=self.settings.clip_norm)
+        self.compile(optimizer, loss, jit_compile=False)
+
     def infer(self, method: Callable, inputs: Inputs) -> Any:
         """Run one of this model's methods on a batch, traced once for batches of every size."""
         functions = self._inference.by_name
@@ -53,6 +63,11 @@ class ReaderModel(keras.Model):
         twin.vocabulary = self.vocabulary
         twin.set_weights(self.get_weights())
         return twin
+
+    def learn_from(self, other: keras.Model) -> None:
+        """Take the trainable weights of a model with the same architecture."""
+        for weight, learnt in zip(self.trainable_weights, other.trainable_weights, strict=True):
+            weight.assign(learnt.numpy())
 
     def save_whole(self, path: Path) -> None:
         """Like `save`, but an interruption leaves the old file as it was."""

@@ -16,6 +16,10 @@ from reader_core.settings import TrainingSettings
 FORMAT_VERSION = 1
 
 
+class FolderInUseError(InputError):
+    """Another process is training there."""
+
+
 class RunFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
@@ -32,7 +36,7 @@ class RunFolder:
         try:
             lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
         except filelock.Timeout:
-            raise InputError(f"{self.path} is in use by another run") from None
+            raise FolderInUseError(f"{self.path} is in use by another run") from None
         with lock:
             if self.checkpoint.exists() or self.model.exists():
                 self._refuse_another_run(settings, data)
@@ -47,6 +51,13 @@ class RunFolder:
 
     def write_history(self, history: list[dict[str, Any]]) -> None:
         write_text(self.history, "".join(json.dumps(line) + "\n" for line in history))
+
+    def read_history(self) -> list[dict[str, Any]]:
+        lines = self.history.read_bytes().splitlines() if self.history.exists() else []
+        return [json.loads(line) for line in lines]
+
+    def steps_taken(self) -> int:
+        return max((line["step"] for line in self.read_history()), default=0)
 
     def _refuse_another_run(self, settings: TrainingSettings, data: Mapping[str, str]) -> None:
         try:

@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import math
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from reader_core.errors import InputError
 
@@ -38,6 +38,7 @@ class TrainingSettings:
     clip_norm: float = number(5.0, 1e-6)
 
     evaluate_every: int = number(1000, 1, free=True)
+    patience: int = number(0, 0, free=True)  # evaluations with no new best; 0: never stop early
     checkpoint_every: int = number(50, 1, free=True)
 
     precision: str = choice("auto", "float32", "float16", "bfloat16", free=True)
@@ -70,6 +71,22 @@ class TrainingSettings:
         if self.schedule == "cosine":  # which is stretched over the whole run
             names.append("steps")
         return {name: getattr(self, name) for name in names}
+
+
+AnySettings = TypeVar("AnySettings", bound=TrainingSettings)
+
+
+def from_recipe(
+    recipes: Mapping[str, AnySettings],
+    name: str,
+    changes: Mapping[str, object] | None = None,
+    steps: int | None = None,
+) -> AnySettings:
+    """A recipe with a user's changes. Their `epochs` beat the recipe's `steps`."""
+    if name not in recipes:
+        raise InputError(f"there is no recipe {name!r}; choose from {', '.join(recipes)}")
+    changes = dict(changes or {}) | ({} if steps is None else {"steps": steps})
+    return recipes[name].changed(({"steps": 0} if "epochs" in changes else {}) | changes)
 
 
 def _checked(field: dataclasses.Field, given: object) -> object:

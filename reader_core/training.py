@@ -41,6 +41,7 @@ class Task:
     evaluate: Callable[[Any], dict[str, float]]  # a model's dev scores
     metric: str  # the dev score that picks the best model
     data: Mapping[str, str]  # digests of everything but the settings that shapes the run
+    on_line: Callable[[dict[str, Any]], None] = lambda line: None  # of the history
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class Trainer:
         if folder.checkpoint.exists():
             history = checkpoint.restore(folder.checkpoint, self.model, self.optimizer)
             logger.info("Going on from step %d of %s", history[-1]["step"], folder.path)
-        if not self.devices.agree_on(history[-1]["step"] if history else 0):
+        if len(set(self.devices.gather(history[-1]["step"] if history else 0))) > 1:
             raise InputError(f"the workers see different checkpoints: share {folder.path}")
         return history
 
@@ -115,9 +116,7 @@ class Trainer:
     def reader(self) -> ReaderModel:
         """The present weights in a float32 model on one device, to score and to save."""
         if self._reader is not self.model:
-            pairs = zip(self._reader.trainable_weights, self.model.trainable_weights, strict=True)
-            for copy, weight in pairs:
-                copy.assign(weight.numpy())
+            self._reader.learn_from(self.model)
         return self._reader
 
     def has_finite_weights(self) -> bool:
@@ -129,7 +128,7 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
     steps = range(history[-1]["step"] if history else 0, settings.steps)
     if trainer.devices.is_chief:
         folder.write_history(history)
-    if not steps:
+    if not steps or _out_of_patience(history, trainer):
         if trainer.devices.is_chief and "dev" not in history[-1]:  # a longer run, cut short
             _record(trainer, history, folder, evaluate=True, save=True)
         return
@@ -155,7 +154,16 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
             if trainer.devices.is_chief:
                 _record(trainer, history, folder, evaluate, save)
             advance(f"loss {line['loss']:.3f}, {line['examples_per_second']:.0f} examples/s")
+            trainer.task.on_line(line)
+            if evaluate and any(trainer.devices.gather(_out_of_patience(history, trainer))):
+                logger.info("Stopping early: the dev score no longer rises")
+                return
             meter = _Meter()
+
+
+def _out_of_patience(history: History, trainer: Trainer) -> bool:
+    scores = [line["dev"][trainer.task.metric] for line in history if "dev" in line]
+    return bool(scores) and 0 < trainer.settings.patience < len(scores) - scores.index(max(scores))
 
 
 def _record(

@@ -62,7 +62,7 @@ def _open(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
 
 def _entries(file: IO[bytes] | gzip.GzipFile) -> Iterator[tuple[int, str, bytes]]:
     """Each line's number, word and unparsed numbers: most lines are never needed."""
-    dimensions = 0
+    dimensions = too_long = 0
     for number, raw in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), start=1):
         if len(raw) == LONGEST_LINE:
             raise ValueError(f"line {number} is over {LONGEST_LINE:,} bytes long")
@@ -81,6 +81,10 @@ def _entries(file: IO[bytes] | gzip.GzipFile) -> Iterator[tuple[int, str, bytes]
         if spaces < dimensions:
             raise ValueError(f"line {number} has {spaces} numbers, not {dimensions}")
         *word, numbers = line.split(b" ", spaces - dimensions + 1)  # a word may hold spaces
+        # One word may end in a number, but two in a row mean that the first line was short.
+        too_long = too_long + 1 if len(word) > 1 and _is_number(word[-1]) else 0
+        if too_long == 2:
+            raise ValueError(f"line {number} has {spaces} numbers, not {dimensions} like the first")
         try:
             yield number, b" ".join(word).decode(), numbers
         except UnicodeDecodeError:

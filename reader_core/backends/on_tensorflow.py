@@ -64,14 +64,14 @@ class Devices:
     def scope(self) -> contextlib.AbstractContextManager:
         return self.strategy.scope()
 
-    def agree_on(self, value: int) -> bool:
-        """Whether every worker has the same value."""
+    def gather(self, value: int) -> list[int]:
+        """Every replica's value. All workers must call it together."""
         if self.replicas == 1:
-            return True
+            return [value]
         own = self.strategy.experimental_distribute_values_from_function(
-            lambda _: tf.constant([value], tf.float32)
+            lambda _: tf.constant([int(value)], tf.int64)
         )
-        return bool(tf.reduce_all(self.strategy.gather(own, axis=0) == value))
+        return self.strategy.gather(own, axis=0).numpy().tolist()
 
     def train(
         self, model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range

@@ -59,8 +59,8 @@ class Devices:
     def scope(self) -> contextlib.AbstractContextManager:
         return contextlib.nullcontext()
 
-    def agree_on(self, value: int) -> bool:
-        return True
+    def gather(self, value: int) -> list[int]:
+        return [value]
 
     def train(
         self, model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range

@@ -1,0 +1,97 @@
+"""Questions of a corpus, as the arrays that the model takes."""
+
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+
+from asreader_tf.corpus import Corpus, Row
+from asreader_tf.questions import ENTITY_PREFIX, GAP
+from asreader_tf.settings import Settings
+from reader_core.types import Batch, Inputs
+from reader_core.vocabulary import UNKNOWN, Vocabulary
+
+FEATURES = 6
+
+BATCH_SPECS = {
+    "candidates": keras.InputSpec("bool", (None, None)),  # where each candidate first occurs
+    "document": keras.InputSpec("int32", (None, None)),  # rows of the embedding table
+    "features": keras.InputSpec("float32", (None, None, FEATURES)),
+    "question": keras.InputSpec("int32", (None, None)),
+    "words": keras.InputSpec("int32", (None, None)),  # where each token's text first occurs
+}
+
+
+class Batcher:
+    """The table's rows are padding, the vocabulary, and then spare vectors.
+
+    Each unseen word of a question gets a spare vector of its own, so two new names stay distinct.
+    """
+
+    def __init__(self, corpus: Corpus, vocabulary: Vocabulary, settings: Settings) -> None:
+        self.corpus, self.settings, self.first_spare = corpus, settings, len(vocabulary) + 1
+        words = corpus.words
+        self.ids = vocabulary.ids(words)
+        self.gap = words.index(GAP)
+        self.capitalised = np.array([word[:1].isupper() for word in words])
+        self.is_word = np.array([any(map(str.isalnum, word)) for word in words])
+        self.lowered = np.unique([hash(word.lower()) for word in words], return_inverse=True)[1]
+        is_marker = [word.startswith(ENTITY_PREFIX) for word in vocabulary.words]
+        self.markers = np.flatnonzero(is_marker) + 1
+
+    def inputs(self, rows: Sequence[Row], random: np.random.Generator | None = None) -> Inputs:
+        """Training passes `random`, which permutes the entity markers and hides names."""
+        renumbered = np.arange(self.first_spare, dtype=np.int32)
+        if random:
+            renumbered[self.markers] = random.permutation(self.markers)
+        each = [self._arrays(row, renumbered, random) for row in rows]
+        return {name: _padded([arrays[name] for arrays in each]) for name in BATCH_SPECS}
+
+    def batch(self, indices: np.ndarray, random: np.random.Generator | None = None) -> Batch:
+        """With targets, for questions whose answer is in their document."""
+        rows = [self.corpus[index] for index in indices]
+        targets = [[np.argmax(row.document == row.answer)] for row in rows]
+        return self.inputs(rows, random), np.array(targets, np.int32)
+
+    def _arrays(
+        self, row: Row, renumbered: np.ndarray, random: np.random.Generator | None
+    ) -> Inputs:
+        length = len(row.document)
+        tokens = np.concatenate([row.document, row.question])
+        words, firsts, which = np.unique(tokens, return_index=True, return_inverse=True)
+        eligible = np.isin(words, row.candidates) if len(row.candidates) else self.is_word[words]
+
+        ids, spares = renumbered[self.ids[words]], self.settings.spare_vectors
+        if random and self.settings.hide_names:
+            hidden = random.random(len(words)) < self.settings.hide_names
+            ids[hidden & eligible & self.capitalised[words] & (words != self.gap)] = UNKNOWN
+        unseen = np.flatnonzero(ids == UNKNOWN)
+        # Spares are dealt in reading order, which no other question or candidate list can change.
+        turns = firsts[unseen].argsort().argsort() + (random.integers(spares) if random else 0)
+        ids[unseen] = self.first_spare + turns % spares
+
+        which, asked = which[:length], which[length:]
+        return {
+            "candidates": eligible[which] & (firsts[which] == np.arange(length)),
+            "document": ids[which],
+            "features": self._features(row),
+            "question": ids[asked],
+            "words": firsts[which].astype(np.int32),
+        }
+
+    def _features(self, row: Row) -> np.ndarray:
+        """For each token of the document: whether it is capitalised; whether the question has it;
+        and whether each of its four nearest neighbours is the gap's neighbour on that side."""
+        document = np.pad(self.lowered[row.document], 2, constant_values=-1)
+        question = np.pad(self.lowered[row.question], 2, constant_values=-2)
+        gap, length = int(np.argmax(row.question == self.gap)), len(row.document)
+        columns = [self.capitalised[row.document], np.isin(document[2:-2], question)]
+        columns += [document[at : at + length] == question[gap + at] for at in (0, 1, 3, 4)]
+        return np.stack(columns, axis=1, dtype=np.float32)
+
+
+def _padded(rows: list[np.ndarray]) -> np.ndarray:
+    padded = np.zeros((len(rows), max(map(len, rows)), *rows[0].shape[1:]), rows[0].dtype)
+    for index, row in enumerate(rows):
+        padded[index, : len(row)] = row
+    return padded

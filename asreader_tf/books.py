@@ -1,0 +1,125 @@
+"""Making CBT-format questions from plain-text books, by the rule of Hill et al. (2015)."""
+
+import contextlib
+import functools
+import io
+import logging
+import random
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import nltk
+
+from asreader_tf.formats import CONTEXT_SENTENCES, cbt_text
+from asreader_tf.questions import GAP
+from asreader_tf.text import tokenise
+from reader_core.cache import cached
+from reader_core.errors import InputError
+from reader_core.files import replacing, value_digest
+from reader_core.texts import read_passage
+
+logger = logging.getLogger(__name__)
+
+CANDIDATES = 10
+
+# One letter a token: a name, a common noun, another word that may be a candidate, or none.
+_NAME, _NOUN, _OTHER, _NEVER = "NCO-"
+_PREFERENCES = {"NE": (_NAME, _NOUN, _OTHER), "CN": (_NOUN, _NAME, _OTHER)}
+_TITLES = {"Mr.", "Mrs.", "Ms.", "Dr.", "St.", "Miss", "Sir", "Oh", "Ah"}
+_NLTK_DATA = {"punkt_tab": "tokenizers", "averaged_perceptron_tagger_eng": "taggers"}
+_GUTENBERG_MARK = re.compile(r"^\*{3} ?(?:START|END) OF TH.*$", re.MULTILINE)
+_PREPARATION_VERSION = 1
+
+Sentence = tuple[list[str], str]  # the tokens, and the letter of each one's type
+
+
+def make_questions(
+    books: Sequence[Path], kind: str, out: Path, seed: int = 0, share: float = 1.0
+) -> int:
+    """Write a `share` of the questions that the books give, and return how many that is."""
+    if out.resolve() in {book.resolve() for book in books}:
+        raise InputError(f"{out}: the questions would replace a book; choose another name")
+    count = 0
+    with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        for number, book in enumerate(books, start=1):
+            sentences = _tagged(read_passage(book))
+            # Seeded by the book's own words, so other books and their order change nothing.
+            chance = random.Random(value_digest(seed, sentences[:50]))
+            for question in questions_from(sentences, kind, chance, share):
+                file.write(question)
+                count += 1
+            logger.info("Book %d/%d, %s: %d questions so far", number, len(books), book.name, count)
+        if not count:
+            raise InputError(
+                f"no {kind} question can be made: it takes {CONTEXT_SENTENCES + 1} sentences, "
+                "the last of which repeats a word of that kind"
+            )
+    return count
+
+
+def questions_from(
+    sentences: Sequence[Sentence], kind: str, chance: random.Random, share: float = 1.0
+) -> Iterator[str]:
+    """One question for each word of the kind that a sentence repeats from the twenty before it."""
+    for at in range(CONTEXT_SENTENCES, len(sentences)):
+        context, (tokens, types) = sentences[at - CONTEXT_SENTENCES : at], sentences[at]
+        wanted = [w for w, own in zip(tokens, types, strict=True) if own == _PREFERENCES[kind][0]]
+        if not wanted or GAP in tokens:
+            continue
+        seen: dict[str, dict[str, None]] = {own: {} for own in (_NAME, _NOUN, _OTHER, _NEVER)}
+        for words, word_types in context:
+            for word, own in zip(words, word_types, strict=True):
+                seen[own][word] = None
+        for answer in dict.fromkeys(wanted):
+            if not any(answer in words for words in seen.values()) or chance.random() >= share:
+                continue
+            candidates = [answer]
+            for own in _PREFERENCES[kind]:
+                others = [word for word in seen[own] if word not in candidates]
+                candidates += chance.sample(others, min(len(others), CANDIDATES - len(candidates)))
+            if len(candidates) == CANDIDATES:
+                gap = chance.choice([index for index, word in enumerate(tokens) if word == answer])
+                question = [*tokens[:gap], GAP, *tokens[gap + 1 :]]
+                texts = [*(words for words, _ in context), question]
+                yield cbt_text(texts, answer, sorted(candidates))
+
+
+def _tagged(text: str) -> list[Sentence]:
+    """Tagging is the slow part, and both kinds of question share it."""
+    key = _PREPARATION_VERSION, nltk.__version__, text
+    return cached("book", key, lambda: {"sentences": list(_tag(text))})["sentences"]
+
+
+def _tag(text: str) -> Iterator[Sentence]:
+    splitter, tagger = _nltk_models()
+    parts = _GUTENBERG_MARK.split(text)  # Project Gutenberg's licence surrounds its books
+    for sentence in splitter.tokenize(" ".join(parts[1 if len(parts) > 2 else 0].split())):
+        if tokens := tokenise(sentence)[0]:
+            yield tokens, "".join(_type(word, tag) for word, tag in tagger.tag(tokens))
+
+
+def _type(word: str, tag: str) -> str:
+    if len(word) < 2 or not word[0].isalpha() or word in _TITLES or word in (GAP, "n't"):
+        return _NEVER
+    if tag.startswith("NNP") and word[0].isupper():
+        return _NAME
+    return _NOUN if tag in ("NN", "NNS") else _OTHER
+
+
+@functools.cache
+def _nltk_models() -> tuple[nltk.tokenize.PunktTokenizer, nltk.tag.PerceptronTagger]:
+    for name, folder in _NLTK_DATA.items():
+        try:
+            nltk.data.find(f"{folder}/{name}/")
+        except LookupError:
+            logger.info("Fetching NLTK's %s", name)
+            with contextlib.redirect_stderr(io.StringIO()):
+                fetched = nltk.download(name, quiet=True)
+            if not fetched:
+                raise InputError(
+                    f"NLTK's {name} is missing and could not be fetched: run `python -m "
+                    f"nltk.downloader {' '.join(_NLTK_DATA)}` where there is a connection, and "
+                    "point NLTK_DATA at the folder"
+                ) from None
+    return nltk.tokenize.PunktTokenizer(), nltk.tag.PerceptronTagger()

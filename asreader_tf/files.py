@@ -1,0 +1,137 @@
+"""Finding cloze questions in files, folders and archives, and streaming them."""
+
+import gzip
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from asreader_tf.formats import parse_cbt, parse_news
+from asreader_tf.questions import Question
+from reader_core.errors import InputError
+from reader_core.files import file_digest, value_digest
+
+SPLITS = ("train", "valid", "test")
+KINDS = ("NE", "CN")
+LONGEST_LINE = 10_000_000  # bytes
+
+_NEWS_FOLDERS = {"training": "train", "validation": "valid", "test": "test"}
+_TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz")
+_DAMAGE = EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, zipfile.BadZipFile
+
+
+def read_questions(
+    path: str | os.PathLike[str], split: str | None = None, kind: str | None = None
+) -> Iterator[Question]:
+    """Yield the questions of a CBT file, a `.question` file, or a folder or archive of either.
+
+    From a whole data set, `split` picks "train", "valid" or "test", and `kind` CBT's "NE" or "CN".
+    """
+    path, found = Path(path), False
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder")
+    place = str(path)
+    try:
+        for name, file in _files(path, _Picker(split, kind)):
+            place = f"{path}: {name}" if name else str(path)
+            for question in _parse(PurePosixPath(name or path.name), file):
+                found = True
+                yield question
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except _DAMAGE as error:
+        raise InputError(f"{path}: the archive is cut short or damaged ({error})") from None
+    if not found:
+        wanted = " ".join(filter(None, [kind, split])) if _is_collection(path) else ""
+        raise InputError(f"{path}: it has no {wanted + ' ' if wanted else ''}questions")
+
+
+def fingerprint(path: Path) -> str:
+    """Changes when the content does. A folder's files are too many to read, so their stats do."""
+    if not path.is_dir():
+        return file_digest(path)
+    digest = ""
+    for name in _names_in(path):
+        stats = (path / name).stat()
+        digest = value_digest(digest, name, stats.st_size, stats.st_mtime_ns)
+    return digest
+
+
+class _Picker:
+    """Decides by its name whether a file of a data set is wanted, and refuses a mixture."""
+
+    def __init__(self, split: str | None, kind: str | None) -> None:
+        self.split, self.kind = split, kind
+        self._taken: set[tuple[str | None, str | None]] = set()
+
+    def __call__(self, name: str) -> bool:
+        path, kind = PurePosixPath(name), None
+        if path.name.startswith("."):
+            return False
+        if path.suffix == ".question":
+            split = _NEWS_FOLDERS.get(path.parent.name)
+        elif path.name.startswith("cbt") and path.suffix == ".txt" and path.parent.name != "stats":
+            parts = path.name.replace(".", "_").split("_")  # cbtest_NE_valid_2000ex.txt
+            kind, split = parts[1], parts[min(2, len(parts) - 1)]
+            if kind not in KINDS or split not in SPLITS or self.kind not in (None, kind):
+                return False
+        else:
+            return False
+        if split and self.split not in (None, split):
+            return False
+        self._taken.add((kind, split))
+        if len(self._taken) > 1:
+            raise InputError("it has several sets of questions: choose a kind and a split")
+        return True
+
+
+def _is_collection(path: Path) -> bool:
+    return path.is_dir() or path.name.lower().endswith((".zip", *_TAR_SUFFIXES))
+
+
+def _files(path: Path, wanted: _Picker) -> Iterator[tuple[str, IO[bytes] | gzip.GzipFile]]:
+    if not _is_collection(path):
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            yield "", file
+    elif path.is_dir():
+        for name in filter(wanted, _names_in(path)):
+            with (path / name).open("rb") as file:
+                yield name, file
+    elif path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as zipped:
+            for name in filter(wanted, zipped.namelist()):
+                with zipped.open(name) as file:
+                    yield name, file
+    else:
+        with tarfile.open(path, "r|*") as archive:
+            while member := archive.next():
+                archive.members.clear()  # type: ignore[attr-defined]  # or it keeps them all
+                if member.isfile() and wanted(member.name):
+                    yield member.name, archive.extractfile(member)  # type: ignore[misc]
+
+
+def _names_in(folder: Path) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        prefix = Path(parent).relative_to(folder).as_posix()
+        yield from (f"{prefix}/{name}".removeprefix("./") for name in sorted(names))
+
+
+def _parse(name: PurePosixPath, file: IO[bytes] | gzip.GzipFile) -> Iterator[Question]:
+    if name.suffix == ".question":
+        yield parse_news(_lines(file), name.stem)
+    else:
+        yield from parse_cbt(_lines(file))
+
+
+def _lines(file: IO[bytes] | gzip.GzipFile) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), start=1):
+        if len(line) == LONGEST_LINE:
+            raise InputError(f"line {number}: over {LONGEST_LINE:,} bytes long")
+        try:
+            yield number, line.decode("utf-8-sig" if number == 1 else "utf-8")
+        except UnicodeDecodeError:
+            raise InputError(f"line {number}: not UTF-8 text; save the file as UTF-8") from None

@@ -1,0 +1,120 @@
+"""The Attention Sum Reader as a Keras model."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from asreader_tf import reading
+from asreader_tf.asking import Candidate, RawQuestion
+from asreader_tf.batches import BATCH_SPECS, Batcher
+from asreader_tf.corpus import Corpus, Data
+from asreader_tf.layers import AttentionSum, answer_loss
+from asreader_tf.settings import Settings
+from asreader_tf.training_set import trainable_rows
+from reader_core import backends
+from reader_core.bigru import BiGRU
+from reader_core.model import ReaderModel
+from reader_core.plan import BatchPlan
+from reader_core.types import Batch, Inputs, Tensor
+
+
+class ClozeModel(ReaderModel):
+    """What a single reader and an ensemble can both do. A subclass gives `call`."""
+
+    settings_class = Settings
+    target_shape = (None, 1)
+
+    @property
+    def batch_specs(self) -> dict[str, keras.InputSpec]:
+        return BATCH_SPECS
+
+    def answer(
+        self, question: str, context: str, candidates: Sequence[str] | None = None
+    ) -> Candidate:
+        """The likeliest word for the question's gap, which is marked ___ or XXXXX."""
+        return self.top_answers(question, context, candidates, top_k=1)[0]
+
+    def top_answers(
+        self, question: str, context: str, candidates: Sequence[str] | None = None, top_k: int = 5
+    ) -> list[Candidate]:
+        """The likeliest of the candidates, or of all the context's words, best first."""
+        raw = RawQuestion(question, context, candidates)
+        corpus = Corpus.open([raw.tokenised])
+        inputs = Batcher(corpus, self.vocabulary, self.settings).inputs([corpus[0]])
+        return raw.ranked(self.infer(self.read, inputs)[0])[:top_k]
+
+    def accuracy(self, questions: Data | Corpus) -> float:
+        """The share of right answers, from 0 to 100, on questions or on a path to them."""
+        corpus = Corpus.open(questions)
+        return reading.accuracy(reading.opinions(self, corpus), corpus)
+
+    def dataset(self, questions: Data, batch_size: int | None = None, training: bool = True) -> Any:
+        """Batches for Keras: shuffled and with targets, or in order for `predict`."""
+        corpus, settings = Corpus.open(questions), self.settings
+        if batch_size is not None:
+            settings = settings.changed({"batch_size": batch_size})
+        batcher, size = Batcher(corpus, self.vocabulary, settings), settings.batch_size
+        rows = trainable_rows(corpus) if training else np.arange(len(corpus))
+        plan = BatchPlan(corpus.lengths[rows], size, settings.pool_batches, settings.seed)
+
+        def batch(number: int) -> Batch | Inputs:
+            if training:
+                random = np.random.default_rng([settings.seed, number])
+                return batcher.batch(rows[plan.batch(number)], random)
+            return batcher.inputs([corpus[row] for row in rows[number * size :][:size]])
+
+        return backends.current().dataset(self, batch, math.ceil(len(rows) / size), training)
+
+    def read(self, inputs: dict[str, Tensor]) -> Tensor:
+        return self(inputs)
+
+    def predict_step(self, data: Any) -> dict[str, Tensor]:
+        """The `position` where each likeliest candidate first occurs, and its `score`."""
+        inputs, _, _ = keras.utils.unpack_x_y_sample_weight(data)
+        scores = ops.where(inputs["candidates"], self(inputs), -1.0)
+        return {"position": ops.argmax(scores, axis=1), "score": ops.relu(ops.max(scores, axis=1))}
+
+
+@keras.saving.register_keras_serializable(package="asreader_tf")
+class ASReader(ClozeModel):
+    """Fills the gap in a question with one word of the document."""
+
+    def __init__(
+        self, settings: Settings, vocabulary_size: int, name: str = "asreader", **kwargs: Any
+    ) -> None:
+        super().__init__(settings, vocabulary_size, name=name, **kwargs)
+        self.embedding = keras.layers.Embedding(
+            1 + vocabulary_size + settings.spare_vectors,
+            settings.embedding_dim,
+            embeddings_initializer=keras.initializers.RandomUniform(-0.1, 0.1),
+            name="embedding",
+        )
+        self.document_encoder = BiGRU(settings.units, True, "orthogonal", name="document_encoder")
+        self.question_encoder = BiGRU(settings.units, False, "orthogonal", name="question_encoder")
+        self.attention_sum = AttentionSum(name="attention_sum")
+        self.finish(answer_loss)
+
+    def call(self, inputs: dict[str, Tensor]) -> Tensor:
+        """(batch, T): each word's probability, at the position where it first occurs."""
+        document_mask, question_mask = inputs["document"] > 0, inputs["question"] > 0
+
+        document = self.embedding(inputs["document"])  # (batch, T, embedding_dim)
+        if self.settings.token_features:
+            features = ops.cast(inputs["features"], document.dtype)
+            document = ops.concatenate([document, features], axis=2)
+        document = self.document_encoder(document, document_mask)  # (batch, T, 2 * units)
+
+        question = self.embedding(inputs["question"])  # (batch, L, embedding_dim)
+        question = self.question_encoder(question, question_mask)  # (batch, 2 * units)
+
+        return self.attention_sum(document, question, inputs["words"], document_mask)
+
+
+def load(path: str | Path) -> ClozeModel:
+    """Load a reader or an ensemble from a `.keras` file, or a run folder's best model."""
+    return ClozeModel.load(path)

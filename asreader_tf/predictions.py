@@ -1,0 +1,23 @@
+"""Files of predicted words."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from asreader_tf.corpus import NO_ANSWER, Corpus
+from asreader_tf.reading import Opinion
+from reader_core.errors import InputError
+from reader_core.files import write_text
+
+
+def check_predictions_path(path: Path) -> None:
+    if path.suffix.lower() != ".json" or path.is_dir():
+        raise InputError(f"{path}: predictions go to a file whose name ends in .json")
+
+
+def write_predictions(path: Path, corpus: Corpus, found: Sequence[Opinion]) -> None:
+    """{id: word}. The word is empty where the document has no candidate."""
+    chosen = (opinion.choice()[0] for opinion in found)
+    words = ["" if word == NO_ANSWER else corpus.words[word] for word in chosen]
+    answers = dict(zip(corpus.ids(), words, strict=True))
+    write_text(path, json.dumps(answers, ensure_ascii=False, indent=1) + "\n")

@@ -1,0 +1,70 @@
+"""Answering a corpus's questions, and scoring the answers."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from asreader_tf.batches import Batcher
+from asreader_tf.corpus import NO_ANSWER, Corpus
+from reader_core.errors import InputError
+from reader_core.plan import reading_batches
+
+if TYPE_CHECKING:
+    from asreader_tf.model import ClozeModel
+
+TOKENS_PER_BATCH = 32_000
+
+
+class Opinion(NamedTuple):
+    """A question's candidates in the order that its document has them, and their probabilities."""
+
+    words: np.ndarray
+    probabilities: np.ndarray
+
+    def choice(self) -> tuple[int, float]:
+        """The likeliest word, or none if the document has no candidate."""
+        if not len(self.words):
+            return NO_ANSWER, 0.0
+        best = self.probabilities.argmax()
+        return int(self.words[best]), float(self.probabilities[best])
+
+
+def opinions(model: "ClozeModel", corpus: Corpus) -> list[Opinion]:
+    batcher = Batcher(corpus, model.vocabulary, model.settings)
+    found = {}
+    for batch in reading_batches(corpus.lengths, TOKENS_PER_BATCH):
+        rows = [corpus[index] for index in batch]
+        inputs = batcher.inputs(rows)
+        outputs = model.infer(model.read, inputs)
+        for index, row, eligible, own in zip(
+            batch, rows, inputs["candidates"], outputs, strict=True
+        ):
+            positions = np.flatnonzero(eligible)
+            found[index] = Opinion(row.document[positions], own[positions])
+    return [found[index] for index in range(len(corpus))]
+
+
+def averaged(members: Sequence[Sequence[Opinion]]) -> list[Opinion]:
+    """What an ensemble of models with these opinions thinks."""
+    return [
+        Opinion(each[0].words, np.mean([own.probabilities for own in each], axis=0))
+        for each in zip(*members, strict=True)
+    ]
+
+
+def marks(found: Sequence[Opinion], corpus: Corpus) -> np.ndarray:
+    """Whether each question is answered rightly."""
+    require_answers(corpus)
+    return np.array([opinion.choice()[0] for opinion in found]) == corpus.answers
+
+
+def accuracy(found: Sequence[Opinion], corpus: Corpus) -> float:
+    return 100 * float(marks(found, corpus).mean())
+
+
+def require_answers(corpus: Corpus) -> None:
+    if missing := np.count_nonzero(corpus.answers == NO_ANSWER):
+        raise InputError(
+            f"{missing:,} of {len(corpus):,} questions have no answer to score against"
+        )

@@ -1,0 +1,66 @@
+"""Training the Attention Sum Reader."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from asreader_tf.batches import Batcher
+from asreader_tf.corpus import Corpus, Data
+from asreader_tf.model import ASReader
+from asreader_tf.questions import ENTITY_PREFIX, GAP
+from asreader_tf.reading import require_answers
+from asreader_tf.settings import RECIPES, Settings
+from asreader_tf.training_set import trainable_rows
+from reader_core import training
+from reader_core.run_folder import RunFolder
+from reader_core.settings import from_recipe
+from reader_core.vocabulary import Vocabulary
+
+
+def train(
+    train: Data,
+    out: str | Path,
+    *,
+    dev: Data,
+    kind: str | None = None,
+    recipe: str = "fast",
+    steps: int | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> training.Run:
+    """Do what `asreader train` does. Of a whole data set it takes the right split, and `kind`."""
+    chosen = from_recipe(RECIPES, recipe, settings, steps)
+    devices = training.open_devices(chosen)
+    dev_corpus = Corpus.open(dev, "valid", kind)  # first, because it fails sooner
+    task = make_task(Corpus.open(train, "train", kind), dev_corpus, chosen)
+    return training.train(task, chosen.for_examples(len(task.lengths)), RunFolder(out), devices)
+
+
+def make_task(corpus: Corpus, dev: Corpus, settings: Settings) -> training.Task:
+    require_answers(dev)
+    rows, vocabulary = trainable_rows(corpus), _vocabulary(corpus, settings.max_words)
+    batcher = Batcher(corpus, vocabulary, settings)
+
+    def make_model() -> ASReader:
+        model = ASReader(settings, len(vocabulary))
+        model.vocabulary = vocabulary
+        return model
+
+    return training.Task(
+        make_model,
+        corpus.lengths[rows],
+        make_batch=lambda indices, random: batcher.batch(rows[indices], random),
+        evaluate=lambda model: {"accuracy": model.accuracy(dev)},
+        metric="accuracy",
+        data={"training data": corpus.digest, "dev data": dev.digest},
+    )
+
+
+def _vocabulary(corpus: Corpus, max_words: int) -> Vocabulary:
+    """The most frequent words, and always the gap and the entity markers."""
+    ranked = (corpus.words[index] for index in np.argsort(-corpus.counts, kind="stable"))
+    return Vocabulary(
+        word
+        for rank, word in enumerate(ranked)
+        if not max_words or rank < max_words or word == GAP or word.startswith(ENTITY_PREFIX)
+    )

@@ -1,0 +1,63 @@
+"""A page that shows how a model read one question."""
+
+import base64
+import io
+from typing import Any
+
+import numpy as np
+
+from carc_tf.examples import Example
+from carc_tf.model import CARC
+from carc_tf.reading import Reading
+
+_ANSWERS_SHOWN = 5
+
+
+def explain(model: CARC, question: str, context: str) -> str:
+    """One self-contained HTML page. Of a long context it shows the window with the answer."""
+    import jinja2  # slow to import, like matplotlib below
+
+    reading = Reading(model, [Example("", question, context)])
+    spans = next(reading.spans(model, _ANSWERS_SHOWN))
+    best, corpus = spans[0], reading.corpus
+    inputs = reading.batcher.inputs(np.array([best.window]), corpus.questions)
+    log_probs, batch_maps = model.infer(model.inspect, inputs)
+    maps = {name: values[0].astype(np.float32) for name, values in batch_maps.items()}
+
+    offsets = corpus.offsets[slice(*best.window)].tolist()
+    follows = [start for start, _ in offsets[1:]] + [offsets[-1][1]]
+    page: dict[str, Any] = {
+        "question": question,
+        "question_words": [question[a:b] for a, b in corpus.offsets[slice(*corpus.questions[0])]],
+        "words": [context[start:end] for start, end in offsets],
+        "gaps": [context[end:start] for (_, end), start in zip(offsets, follows, strict=True)],
+        "excerpt": (offsets[0][0], offsets[-1][1]),
+        "is_excerpt": best.window != tuple(corpus.passages[0]),
+        "context": context,
+        "answers": [reading.answer(0, span) for span in spans],
+        "first": best.first - best.window[0],
+        "last": best.last - best.window[0],
+        "start": np.exp(log_probs[0, 0]).tolist(),
+        "end": np.exp(log_probs[0, 1]).tolist(),
+        "relevance": maps["filter"].tolist() if "filter" in maps else None,
+        "is_coattention": model.settings.attention == "coattention",
+        "attention_image": _image(maps["attention"].T),
+        "self_attention": None,
+    }
+    if "self_attention" in maps:
+        relative = maps["self_attention"] / maps["self_attention"].max(axis=1, keepdims=True)
+        page["self_attention"] = base64.b64encode((255 * relative).astype(np.uint8)).decode()
+        page["self_attention_image"] = _image(relative)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("carc_tf"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    return environment.get_template("explanation.html").render(page)
+
+
+def _image(weights: np.ndarray) -> str:
+    """A data address of a picture with one pixel for each weight from 0 to 1."""
+    from matplotlib.image import imsave
+
+    picture = io.BytesIO()
+    imsave(picture, weights, vmin=0, vmax=1, cmap="Blues", metadata={"Software": "carc-tf"})
+    return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()

@@ -1,0 +1,1 @@
+"""The papers' tables and figures. Run them through make, or `python -m experiments --help`."""

@@ -1,0 +1,158 @@
+"""The commands behind the make targets."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from experiments import records
+from experiments.cloze import BENCHMARKS
+from reader_cli import options
+from reader_cli.output import print_text
+from reader_cli.process import start_keras
+from reader_core.errors import InputError
+from reader_core.files import value_digest
+
+runs_option = click.option("--runs", type=Path, default="runs", help="The folder to work in.")
+
+
+def sweep_options(command: Callable) -> Callable:
+    for option in (
+        click.option("--budget", type=click.Choice(["smoke", "short", "paper"]), default="paper"),
+        click.option("--steps", type=click.IntRange(1), help="Instead of the budget's."),
+        click.option("--cell", type=int, help="Train only the cell with this number."),
+        click.option("--note", default="", help="Words about the data, for the report."),
+        options.settings,
+        runs_option,
+    ):
+        command = option(command)
+    return command
+
+
+@click.group(cls=options.Commands)
+def main() -> None:
+    """Reproduce the papers' tables and figures."""
+
+
+@main.command()
+@click.argument("name", type=click.Choice(["squad", "ablation", "learning-rate", "dropout"]))
+@click.option("--recipe", default="paper")
+@click.option("--seeds", default="0", help="Between commas or spaces.")
+@click.option("--train", type=options.FILE)
+@click.option("--dev", type=options.FILE)
+@click.option("--vectors", type=options.FILE)
+@sweep_options
+def carc(name: str, recipe: str, seeds: str, **given: Any) -> None:
+    """Run one of CARC's experiments."""
+    if not re.fullmatch(r"[0-9]+([ ,]+[0-9]+)*", seeds.strip()):
+        raise InputError(f"seeds must be whole numbers between commas or spaces, not {seeds!r}")
+    start_keras()
+    from experiments import runner, squad_report, squad_sweep
+    from reader_core.training import open_devices
+
+    experiment, budget = squad_report.EXPERIMENTS[name], given["budget"]
+    settings = squad_sweep.settings_for(budget, recipe, given["steps"], given["settings"])
+    devices = open_devices(settings)
+    files = squad_sweep.find_files(budget, {key: given[key] for key in ("train", "dev", "vectors")})
+    questions = experiment.short_questions if budget == "short" else 0
+    workload = squad_sweep.SquadWorkload(files, questions)
+    numbers = sorted({int(seed) for seed in re.findall("[0-9]+", seeds)})
+    cells = squad_sweep.cells_of(experiment, settings, numbers, workload)
+    folder, _ = _declare(name, recipe, cells, given)
+    runner.run_cells(cells, given["runs"], devices, given["cell"])
+    _show(folder)
+
+
+@main.command()
+@click.argument("name", type=click.Choice(list(BENCHMARKS), case_sensitive=False))
+@click.option("--models", type=click.IntRange(1, 1000), default=5)
+@click.option("--data", type=click.Path(exists=True, path_type=Path), help="A folder or archive.")
+@sweep_options
+def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
+    """Train Attention Sum Readers, and compare them, their ensembles and the baselines."""
+    start_keras()
+    from experiments import cloze_sweep, runner
+    from reader_core.training import open_devices
+
+    benchmark, budget, runs = BENCHMARKS[name], given["budget"], given["runs"]
+    settings = cloze_sweep.settings_for(benchmark, budget, given["steps"], given["settings"])
+    devices = open_devices(settings)
+    workload = cloze_sweep.ClozeWorkload(
+        benchmark, data or cloze_sweep.find_data(benchmark, budget)
+    )
+    cells = workload.cells(settings, models)
+    folder, sweep = _declare(name, benchmark.recipe if budget == "paper" else "fast", cells, given)
+    runner.run_cells(cells, runs, devices, given["cell"])
+    paths = [records.record_path(runs, cell.name) for cell in cells]
+    if all(path.exists() for path in paths):
+        statuses = (records.read(path)["status"] for path in paths)
+        if sound := [cell for cell, own in zip(cells, statuses, strict=True) if own == "finished"]:
+            records.write(folder / "sweep.json", sweep | workload.compare(sound, runs, folder))
+    _show(folder)
+
+
+@main.command()
+@runs_option
+@click.option("--publish", type=Path, help="Also copy the reports and records to this folder.")
+def report(runs: Path, publish: Path | None) -> None:
+    """Redraw every report from what has finished."""
+    from experiments import report
+
+    if not (folders := report.sweeps_in(runs)):
+        raise InputError(f"{runs} holds no sweep: try `make ablation BUDGET=smoke`")
+    for folder in folders:
+        _show(folder)
+        if publish:
+            report.publish(folder, publish)
+
+
+@main.command()
+def data() -> None:
+    """Download and check the official SQuAD and GloVe."""
+    start_keras()
+    from experiments.squad_sweep import find_files
+
+    print(*find_files("paper", {}).values(), sep="\n")
+
+
+def _declare(
+    name: str, recipe: str, cells: Sequence[Any], given: dict[str, Any]
+) -> tuple[Path, records.Record]:
+    """Write down which cells a table has, so that it can be drawn before they have all run."""
+    settings = cells[0].settings
+    by_label: dict[str, list[str]] = {}
+    for cell in cells:
+        by_label.setdefault(cell.label, []).append(cell.name)
+    sweep = {
+        "experiment": name,
+        "recipe": recipe,
+        "optimizer": settings.optimizer,
+        "budget": given["budget"],
+        "steps": settings.steps,
+        "seeds": sorted({cell.settings.seed for cell in cells}),
+        "changes": given["settings"],
+        "data": cells[0].workload.description,
+        "note": given["note"],
+        "cells": by_label,
+    }
+    parts = [name, recipe * (recipe not in ("paper", name)), given["budget"]]
+    parts += [
+        str(given["steps"] or ""),
+        value_digest(sweep["changes"])[:6] * bool(sweep["changes"]),
+    ]
+    folder = given["runs"] / "-".join(filter(None, parts))
+    records.write(folder / "sweep.json", sweep)
+    return folder, sweep
+
+
+def _show(folder: Path) -> None:
+    from experiments.report import write_report
+
+    print_text(write_report(folder))
+    click.echo(f"The report is in {folder}", err=True)
+
+
+if __name__ == "__main__":
+    main()

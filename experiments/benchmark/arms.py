@@ -1,0 +1,132 @@
+"""What each arm on Keras measures. `job` has the files and how many batches to time."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+import asreader_tf.settings
+import asreader_tf.training
+import carc_tf.settings
+import carc_tf.training
+from asreader_tf.corpus import Corpus
+from carc_tf.reading import Reading
+from experiments.benchmark import flops, stock, worst_case
+from experiments.benchmark.timing import PASSAGE_WORDS, Result, latencies, rate, seconds
+from reader_core import training
+from reader_core.plan import BatchPlan, reading_batches
+from reader_core.types import Batch
+
+Job = dict[str, Any]
+
+_PAPER = carc_tf.settings.RECIPES["paper"]
+
+
+def matrix_rate(job: Job) -> Result:
+    size = 2048
+    matrix = keras.random.normal((size, size))
+    times = [seconds(lambda: float(ops.matmul(matrix, matrix)[0, 0])) for _ in range(20)]
+    return {"flop/s": 2 * size**3 / min(times)}
+
+
+def train_carc(job: Job, recipe: str) -> Result:
+    settings = carc_tf.settings.RECIPES[recipe]
+    return _train(_carc_task(job, settings), settings, job["batches"], flops.of_carc)
+
+
+def stock_carc(job: Job) -> Result:
+    task = _carc_task(job, _PAPER)
+    ours = task.make_model()
+    model = stock.carc(_PAPER, ours.vocabulary_size, ours.vector_dim)
+    batches = _unsorted(task, _PAPER.batch_size, job["stock batches"])
+    return _fit_and_predict(model, [(stock.carc_inputs(x), y) for x, y in batches])
+
+
+def train_asreader(job: Job) -> Result:
+    return _train(*_cloze_task(job), job["stock batches"] * 2, flops.of_asreader)
+
+
+def stock_asreader(job: Job) -> Result:
+    task, settings = _cloze_task(job)
+    model = stock.asreader(settings, task.make_model().embedding.input_dim)
+    batches = _unsorted(task, settings.batch_size, job["stock batches"])
+    return _fit_and_predict(model, [stock.asreader_batch(*batch) for batch in batches])
+
+
+def predict(job: Job, recipe: str) -> Result:
+    """From text to answers. Speed does not depend on the weights, except in long documents."""
+    dev = carc_tf.read_examples(job["dev"])
+    if recipe == "fast":
+        model = carc_tf.load()
+    else:
+        model, dev = _carc_task(job, _PAPER).make_model(), dev[::10]
+    model.answer_all(dev[:: max(1, len(dev) // 200)])
+    result = {"examples/s": len(dev) / seconds(lambda: model.answer_all(dev))}
+    reading = Reading(model, dev)
+    ranges = reading.corpus.passages, reading.corpus.questions
+    batches = reading_batches(np.diff(ranges[0])[:, 0], 8_000)
+    each = (reading.batcher.inputs(*(side[batch] for side in ranges)) for batch in batches)
+    result["flop/example"] = sum(flops.of_carc(model, inputs) for inputs in each) / len(dev)
+    if recipe != "fast":
+        return result
+    pairs = [(example.question, example.context) for example in dev]
+    return result | latencies(model.answer, pairs, PASSAGE_WORDS)
+
+
+def worst_training(job: Job) -> Result:
+    losses = worst_case.trainer(_PAPER).losses(range(3))
+    return {"examples/s": rate(losses, 1, 2 * _PAPER.batch_size)}
+
+
+def worst_test(job: Job) -> Result:
+    model = worst_case.model(_PAPER)
+    return {"examples/s": rate(map(worst_case.read_test_batch, [model] * 2), 1, _PAPER.batch_size)}
+
+
+def _carc_task(job: Job, settings: carc_tf.settings.Settings) -> training.Task:
+    train, dev = (carc_tf.read_examples(job[role]) for role in ("train", "dev"))
+    vectors = Path(job["vectors"]) if job.get("vectors") else None
+    return carc_tf.training.make_task(train, dev, vectors, settings)
+
+
+def _cloze_task(job: Job) -> tuple[training.Task, asreader_tf.settings.Settings]:
+    settings = asreader_tf.settings.RECIPES["cbt-cn"]
+    corpus = Corpus.open(job["cloze"], "train", "NE")
+    return asreader_tf.training.make_task(corpus, corpus, settings), settings
+
+
+def _typical(plan: BatchPlan, count: int) -> list[np.ndarray]:
+    """`count` batches that span the epoch's widths evenly, after two of them to warm up on."""
+    batches = sorted(
+        map(plan.batch, range(plan.steps_per_epoch)), key=lambda b: plan.lengths[b].max()
+    )
+    chosen = [batches[int((place + 0.5) / count * len(batches))] for place in range(count)]
+    return [chosen[-1], chosen[0], *chosen]
+
+
+def _train(task: training.Task, settings: Any, count: int, work: Callable) -> Result:
+    settings = settings.changed({"steps": count + 2, "precision": "float32", "distribute": "off"})
+    trainer = training.Trainer(task, settings, training.open_devices(settings))
+    batches = _typical(trainer.plan, count)
+    trainer.plan.batch = batches.__getitem__  # type: ignore[assignment, method-assign]
+    examples, random = sum(map(len, batches[2:])), np.random.default_rng(0)
+    total = sum(work(trainer.model, task.make_batch(batch, random)[0]) for batch in batches[2:])
+    speed = rate(trainer.losses(range(len(batches))), 2, examples)
+    return {"examples/s": speed, "flop/example": 3 * total / examples}
+
+
+def _unsorted(task: training.Task, batch_size: int, count: int) -> list[Batch]:
+    plan, random = BatchPlan(task.lengths, batch_size, 1, seed=0), np.random.default_rng(0)
+    return [task.make_batch(batch, random) for batch in _typical(plan, count)]
+
+
+def _fit_and_predict(model: keras.Model, batches: list[Batch]) -> Result:
+    """The two warm-up batches differ in shape, so Keras has stopped retracing after them."""
+    examples = sum(len(targets) for _, targets in batches[2:])
+    return {
+        "examples/s": rate((model.train_on_batch(*batch) for batch in batches), 2, examples),
+        "inference/s": rate((model.predict_on_batch(x) for x, _ in batches), 2, examples),
+    }

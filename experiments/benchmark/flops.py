@@ -1,0 +1,40 @@
+"""The arithmetic that one forward pass needs: matrix products on real tokens, with no waste.
+
+Training takes three times as much. A baseline is credited with the same figure for an example.
+"""
+
+import keras
+import numpy as np
+
+from asreader_tf import ASReader
+from carc_tf import CARC
+from reader_core.types import Inputs
+
+
+def of_carc(model: CARC, inputs: Inputs) -> float:
+    settings = model.settings
+    passages, questions = ((inputs[side] > 0).sum(axis=1) for side in ("passage", "question"))
+    encoded = 2 * settings.units * (settings.encoder_layers if settings.join_encoder_layers else 1)
+    shared = _per_token(model.encoder) + _per_token(model.attention.projection)
+    on_passage = model.attention.passage_fusion, model.passage_self_attention
+    on_question = model.attention.question_fusion, model.question_self_attention
+    per_pair = model.vector_dim + 2 * settings.char_units + settings.units + 3 * encoded
+    return float(
+        np.count_nonzero(inputs["word_chars"]) * _per_token(model.embedding.spelling)
+        + passages.sum() * (shared + _per_token(*on_passage, model.pointer.passage_keys))
+        + questions.sum() * (shared + _per_token(*on_question, model.pointer.question_keys))
+        + 2 * per_pair * (passages * questions).sum()
+        + 2 * 3 * settings.units * (passages**2 + questions**2).sum()
+    )
+
+
+def of_asreader(model: ASReader, inputs: Inputs) -> float:
+    return float(
+        np.count_nonzero(inputs["document"]) * _per_token(model.document_encoder)
+        + np.count_nonzero(inputs["question"]) * _per_token(model.question_encoder)
+    )
+
+
+def _per_token(*layers: keras.Layer) -> int:
+    kernels = (weight for layer in layers for weight in layer.weights if "kernel" in weight.name)
+    return sum(2 * int(np.prod(kernel.shape)) for kernel in kernels)

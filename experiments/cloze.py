@@ -1,0 +1,29 @@
+"""The Attention Sum Reader's table, on CBT and on CNN/Daily Mail."""
+
+from typing import NamedTuple
+
+ROWS = (
+    "Single model",
+    "Mean of the top 20% of models",
+    "Average ensemble",
+    "Greedy ensemble",
+    "Word distance baseline",
+    "Most frequent candidate",
+)
+
+
+class Benchmark(NamedTuple):
+    title: str
+    recipe: str
+    kind: str | None
+    paper: tuple[float, ...]  # test accuracies, in the order of ROWS
+
+
+BENCHMARKS = {
+    "cbt-ne": Benchmark(
+        "CBT, named entities", "cbt-ne", "NE", (68.6, 68.4, 70.6, 71.0, 39.8, 33.5)
+    ),
+    "cbt-cn": Benchmark("CBT, common nouns", "cbt-cn", "CN", (63.4, 63.2, 68.9, 67.5, 36.4, 28.1)),
+    "cnn": Benchmark("CNN", "cnn", None, (69.5, 69.9, 75.4, 74.8)),
+    "dailymail": Benchmark("Daily Mail", "dailymail", None, (73.9, 73.5, 77.1, 77.7)),
+}

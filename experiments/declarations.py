@@ -1,0 +1,42 @@
+"""What a script declares: the rows of its table, and the paper's claims about them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+PAPER_STEPS = 50_000
+
+
+@dataclass(frozen=True)
+class Row:
+    """One cell for each seed. `changes` are to the recipe's settings."""
+
+    label: str
+    changes: Mapping[str, object] = field(default_factory=dict)
+    paper: str = "not given"
+    panel: str = ""  # rows of one panel share a plot
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That `row` has a higher (or `lower`) `measure` than each other row or figure in `than`."""
+
+    text: str
+    row: str
+    than: Sequence[str | float]
+    measure: str = "F1"
+    lower: bool = False
+    or_equal: bool = False  # a figure inside our interval then counts as reached
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    title: str
+    rows: Sequence[Row]
+    claims: Sequence[Claim]
+    columns: Sequence[str] = ("EM", "F1")
+    base: str = ""  # the row that the others' differences are from
+    note: str = ""
+    short_questions: int = 0  # how many the short budget trains on, if not all
+    published: Sequence[tuple[str, str]] = ()  # other systems and their figures
+    published_curves: Mapping[str, Sequence[tuple[int, float]]] = field(default_factory=dict)

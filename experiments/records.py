@@ -1,0 +1,50 @@
+"""What the runs measured, as JSON files. Reports are made from these and nothing else.
+
+records/CELL-STEPS.json   one cell at one budget
+NAME/sweep.json           which records are the rows of one table
+"""
+
+import base64
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reader_core.errors import InputError
+from reader_core.files import write_text
+
+FORMAT_VERSION = 1
+
+Record = dict[str, Any]
+
+
+def write(path: Path, record: Record) -> None:
+    fields = ({"format_version": FORMAT_VERSION} | record).items()
+    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in fields)
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def read(path: Path) -> Record:
+    try:
+        record = json.loads(path.read_bytes())
+        version = record["format_version"]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged: delete it and run the sweep again") from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path} is from a newer release: upgrade carc-tf")
+    return record
+
+
+def record_path(runs: Path, name: str) -> Path:
+    return runs / "records" / f"{name}.json"
+
+
+def pack(values: Any) -> str:
+    """A figure for each question, as compressed float32."""
+    return base64.b64encode(zlib.compress(np.asarray(values, "<f4").tobytes(), 9)).decode()
+
+
+def unpack(text: str) -> np.ndarray:
+    return np.frombuffer(zlib.decompress(base64.b64decode(text)), "<f4").astype(np.float64)

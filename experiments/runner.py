@@ -1,0 +1,131 @@
+"""Trains the cells of a sweep, for either reader, each of them once."""
+
+import dataclasses
+import datetime
+import gc
+import logging
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import keras
+
+from experiments import records
+from reader_core import hardware, training
+from reader_core.errors import DivergedError, InputError
+from reader_core.files import value_digest
+from reader_core.run_folder import FolderInUseError, RunFolder
+from reader_core.settings import TrainingSettings
+
+logger = logging.getLogger(__name__)
+
+SHORT_STEPS = 1_000
+
+
+class Workload(Protocol):
+    """A reader and its data."""
+
+    identity: object  # a version of the architecture, and digests of the data
+    description: dict[str, str]  # the data, in words
+
+    def task(self, settings: Any) -> training.Task: ...
+
+    def measure(self, run: training.Run) -> records.Record: ...
+
+
+@dataclass(frozen=True)
+class Cell:
+    label: str
+    settings: TrainingSettings  # whose `steps` is set
+    workload: Workload
+
+    @property
+    def id(self) -> str:
+        """The same in every table, and at every budget unless the schedule depends on it."""
+        return value_digest(self.settings.identity(), self.workload.identity)[:12]
+
+    @property
+    def name(self) -> str:
+        return f"{self.id}-{self.settings.steps}"
+
+
+def run_cells(cells: Sequence[Cell], runs: Path, devices: Any, only: int | None = None) -> None:
+    """Train every unfinished cell, or just the one numbered `only`."""
+    if only is not None and not 1 <= only <= len(cells):
+        raise InputError(f"the cells are numbered from 1 to {len(cells)}, not {only}")
+    for number, cell in enumerate(cells, start=1):
+        state = "finished" if _is_finished(cell, runs) else f"at step {_steps_taken(cell, runs):,}"
+        line = f"{cell.label}, seed {cell.settings.seed}, {cell.settings.steps:,} steps: {state}"
+        logger.info("Cell %d (%s): %s", number, cell.id, line)
+    chosen = cells if only is None else [cells[only - 1]]
+    for position, cell in enumerate(chosen):
+        if _is_finished(cell, runs):
+            continue
+        logger.info("Training %s, seed %d", cell.label, cell.settings.seed)
+        try:
+            _run_cell(cell, runs, devices, _forecaster(chosen[position:], runs))
+        except FolderInUseError:
+            logger.warning("Another process is training %s, so it is left to that one", cell.label)
+
+
+def folder_of(cell: Cell, runs: Path) -> RunFolder:
+    """A run can't go backwards, so a budget that it has passed gets a folder of its own."""
+    shared, own = (RunFolder(runs / "cells" / name) for name in (cell.id, cell.name))
+    return own if own.path.exists() or shared.steps_taken() > cell.settings.steps else shared
+
+
+def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
+    short = dataclasses.replace(cell, settings=cell.settings.changed({"steps": SHORT_STEPS}))
+    passes_short = _steps_taken(cell, runs) <= SHORT_STEPS < cell.settings.steps
+    # A longer run records the short budget on its way, so that budget never trains it again.
+    if passes_short and short.id == cell.id and not _is_finished(short, runs):
+        _run_cell(short, runs, devices, on_line)
+
+    settings, folder = cell.settings, folder_of(cell, runs)
+    task = dataclasses.replace(cell.workload.task(settings), on_line=on_line)
+    try:
+        run = training.train(task, settings, folder, devices)
+        outcome = {"status": "finished", "history": run.history, **cell.workload.measure(run)}
+    except DivergedError:
+        logger.warning("%s diverged", cell.label)
+        outcome = {"status": "diverged", "history": folder.read_history()}
+    precision = hardware.choose_precision(settings.precision, hardware.gpus())
+    record = {
+        "settings": dataclasses.asdict(settings),
+        "data": cell.workload.description,
+        "hardware": f"{hardware.describe()}, {keras.backend.backend()}, {precision}",
+    }
+    if devices.is_chief:
+        records.write(records.record_path(runs, cell.name), record | outcome)
+    keras.backend.clear_session()
+    gc.collect()
+
+
+def _is_finished(cell: Cell, runs: Path) -> bool:
+    return records.record_path(runs, cell.name).exists()
+
+
+def _steps_taken(cell: Cell, runs: Path) -> int:
+    return folder_of(cell, runs).steps_taken()
+
+
+def _forecaster(cells: Sequence[Cell], runs: Path) -> Callable[[dict[str, Any]], None]:
+    """Says once, at the first measured speed, how long the cells will take."""
+    said = False
+
+    def forecast(line: dict[str, Any]) -> None:
+        nonlocal said
+        if said:
+            return
+        said = True
+        left = [cell for cell in cells if not _is_finished(cell, runs)]
+        examples = sum(
+            (cell.settings.steps - _steps_taken(cell, runs)) * cell.settings.batch_size
+            for cell in left
+        )
+        time = datetime.timedelta(seconds=math.ceil(examples / line["examples_per_second"]))
+        logger.info("Cells left: %d, which take about %s here, plus evaluation", len(left), time)
+
+    return forecast

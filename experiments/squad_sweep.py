@@ -1,0 +1,129 @@
+"""Turns one of CARC's experiments into cells, and measures each one."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from carc_tf import CARC, Example, official, read_examples, score
+from carc_tf.batches import Batcher
+from carc_tf.corpus import Corpus, examples_digest
+from carc_tf.scoring import question_scores
+from carc_tf.settings import RECIPES, Settings
+from carc_tf.training import make_task
+from carc_tf.training_set import TrainingSet
+from experiments import records, sources
+from experiments.declarations import PAPER_STEPS, Experiment
+from experiments.runner import SHORT_STEPS, Cell
+from reader_core import training
+from reader_core.files import file_digest
+from reader_core.plan import reading_batches
+from reader_core.settings import from_recipe
+
+ARCHITECTURE_VERSION = 1  # raise it when the same settings would train another model
+TRAINING_SAMPLE = 1_000
+
+BUDGETS: dict[str, dict[str, object]] = {
+    "paper": {"steps": PAPER_STEPS, "evaluate_every": 1_000},
+    "short": {"steps": SHORT_STEPS, "evaluate_every": 250},
+    "smoke": {"steps": 20, "evaluate_every": 10, "batch_size": 10, "units": 16, "char_units": 8},
+}
+_OFFICIAL = {"train": official.TRAIN, "dev": official.DEV, "vectors": official.GLOVE}
+_SAMPLES = {"train": sources.DATA / "sample-train.json", "dev": sources.DATA / "sample-dev.json"}
+
+
+def find_files(budget: str, given: Mapping[str, Path | None]) -> dict[str, Path]:
+    """The user's files, and for the rest the samples (smoke) or the official ones."""
+    files = {role: path for role, path in given.items() if path}
+    if budget == "smoke":
+        return _SAMPLES | files
+    return {role: files.get(role) or sources.downloaded(each) for role, each in _OFFICIAL.items()}
+
+
+def settings_for(
+    budget: str, recipe: str, steps: int | None, changes: Mapping[str, object]
+) -> Settings:
+    return from_recipe(RECIPES, recipe, BUDGETS[budget] | dict(changes), steps)
+
+
+def cells_of(
+    experiment: Experiment, settings: Settings, seeds: Sequence[int], workload: "SquadWorkload"
+) -> list[Cell]:
+    settings = settings.for_examples(len(workload.train))
+    return [
+        Cell(row.label, settings.changed({**row.changes, "seed": seed}), workload)
+        for seed in seeds
+        for row in experiment.rows
+    ]
+
+
+class SquadWorkload:
+    def __init__(self, files: Mapping[str, Path], questions: int = 0) -> None:
+        """With `questions`, it trains on a fixed sample of that many."""
+        digests = {role: file_digest(path) for role, path in files.items()}
+        self.vectors = files.get("vectors")
+        self.train = _sample(read_examples(files["train"]), questions)
+        self.dev = [example for example in read_examples(files["dev"]) if example.answers]
+        self.identity: object = (
+            ("carc", ARCHITECTURE_VERSION, digests.get("vectors")),
+            *map(examples_digest, (self.train, self.dev)),
+        )
+        self.description = {"train": "", "dev": "", "vectors": "the bundled model's"} | {
+            role: sources.named(path, digests[role], _OFFICIAL[role])
+            for role, path in files.items()
+        }
+        self.description["train"] += f", {len(self.train):,} questions"
+        self.description["dev"] += f", {len(self.dev):,} questions"
+        self._answers: dict[str, str] | None = None
+
+    def task(self, settings: Settings) -> training.Task:
+        self._answers = None
+        task = make_task(self.train, self.dev, self.vectors, settings)
+        return dataclasses.replace(task, evaluate=self._evaluate)
+
+    def measure(self, run: training.Run) -> records.Record:
+        """Each question's figures under the last step's weights, with dropout off."""
+        sample = _sample(self.train, TRAINING_SAMPLE)
+        on_dev = self._answers or _answers(run.model, self.dev)
+        figures = _figures(run.model, self.dev, on_dev)
+        on_sample = _figures(run.model, sample, _answers(run.model, sample))
+        figures |= {f"train {name}": values for name, values in on_sample.items()}
+        return {"questions": {name: records.pack(values) for name, values in figures.items()}}
+
+    def _evaluate(self, model: CARC) -> dict[str, float]:
+        self._answers = _answers(model, self.dev)  # the last ones serve `measure` too
+        return score(self.dev, self._answers)
+
+
+def _sample(examples: list[Example], count: int) -> list[Example]:
+    chosen = np.random.default_rng(0).permutation(len(examples))[: count or None]
+    return [examples[index] for index in np.sort(chosen)]
+
+
+def _answers(model: CARC, examples: list[Example]) -> dict[str, str]:
+    answers = zip(examples, model.answer_all(examples), strict=True)
+    return {example.id: found.answer for example, found in answers}
+
+
+def _figures(
+    model: CARC, examples: list[Example], answers: dict[str, str]
+) -> dict[str, np.ndarray]:
+    scores = 100 * np.array([question_scores(each, answers[each.id]) for each in examples])
+    named = dict(zip(("EM", "F1", "LCS F1"), scores.T, strict=True))
+    return named | {"loss": _losses(model, examples).round(2)}
+
+
+def _losses(model: CARC, examples: list[Example]) -> np.ndarray:
+    limit = model.settings.whole_passage_tokens
+    whole = model.settings.changed({"long_examples": "window", "train_passage_tokens": limit})
+    corpus = Corpus.of(examples, model.token_pattern)
+    usable = TrainingSet(corpus, whole)
+    make_batch = functools.partial(usable.batch, Batcher(corpus, model.vocabulary, whole))
+    losses = np.empty(len(usable.rows))
+    for indices in reading_batches(usable.lengths, token_budget=4_000):
+        inputs, targets = make_batch(indices, np.random.default_rng(0))
+        log_probs = model.infer(model.read, inputs)[0]
+        losses[indices] = -np.take_along_axis(log_probs, targets[:, :, None], 2).sum(axis=(1, 2))
+    return losses

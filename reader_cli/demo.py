@@ -1,0 +1,37 @@
+"""`make demo`: the bundled model answers a few questions about a model-written passage."""
+
+from rich.console import Console
+from rich.text import Text
+
+from reader_cli.process import one_line_errors, start_keras
+
+PASSAGE = (
+    "The Eiffel Tower was built for the World's Fair of 1889 by the company of the engineer "
+    "Gustave Eiffel. It is made of wrought iron, and it was the tallest structure in the world "
+    "until the Chrysler Building opened in New York in 1930. The tower was meant to stand for "
+    "only twenty years, but the city kept it because it was useful as a radio antenna."
+)
+QUESTIONS = (
+    "What is the tower made of?",
+    "Whose company built the tower?",
+    "How long was the tower meant to stand?",
+    "Why did the city keep the tower?",
+)
+
+
+def main() -> None:
+    start_keras()
+    import carc_tf
+
+    model, console = carc_tf.load(), Console(highlight=False)
+    for question in QUESTIONS:
+        found = model.answer(question, PASSAGE)
+        marked = (f"[{found.answer}]", "bold black on yellow")  # brackets, for where colour is off
+        console.print(Text.assemble((question, "bold"), f"  {found.answer}  ({found.score:.2f})"))
+        console.print(Text.assemble(PASSAGE[: found.start], marked, PASSAGE[found.end :], "\n"))
+    console.print('Ask your own: .venv/bin/carc ask --question "..." --context-file my.txt')
+
+
+if __name__ == "__main__":
+    with one_line_errors():
+        main()

@@ -1,0 +1,100 @@
+import itertools
+import json
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import carc_tf
+from carc_tf.spans import best_span, distinct_spans
+from tests.support import DEV, TRAIN, batch_of, finish, make_carc, start
+
+EXAMPLES = carc_tf.read_examples(TRAIN)
+SHORT = [
+    carc_tf.Example("1", "Who met Bob?", "Ann met Bob.", ("Ann",)),
+    carc_tf.Example("2", "What is in the old city?", "The old city has a long river.", ("river",)),
+]
+SWITCHES = [
+    {"filter": filtered, "attention": attention, "self_attention": matched}
+    for filtered, attention, matched in itertools.product(
+        [True, False], ["coattention", "bidaf"], [True, False]
+    )
+]
+
+
+@pytest.mark.parametrize("switches", [*SWITCHES, {"self_attention_form": "additive"}], ids=str)
+def test_every_weight_gets_a_gradient_and_neighbours_change_no_output(switches):
+    model = make_carc("paper", keep_prob=1, **switches)
+    inputs, targets = batch_of(model, SHORT)
+    with tf.GradientTape() as tape:
+        together = model(inputs, training=True)
+        loss = model.loss(targets, together)
+    gradients = tape.gradient(loss, model.trainable_weights)
+    for weight, gradient in zip(model.trainable_weights, gradients, strict=True):
+        assert np.abs(tf.convert_to_tensor(gradient)).max() > 0, weight.path
+
+    alone = model(batch_of(model, SHORT[:1])[0])
+    np.testing.assert_allclose(together[:1, :, :4], alone, atol=1e-5)
+    assert (np.exp(together[0, :, 4:]) == 0).all()
+
+
+@pytest.mark.parametrize("longest", [0, 1, 3])
+def test_the_best_spans_are_those_of_a_brute_force_search(longest):
+    log_probs = np.log(np.random.default_rng(0).dirichlet(np.ones(9), (40, 2)), dtype=np.float32)
+    for own, *best in zip(log_probs, *best_span(log_probs, longest), strict=True):
+        spans = [(a, b) for a in range(9) for b in range(a, 9) if not longest or b - a < longest]
+        expected = []
+        for a, b in sorted(spans, key=lambda span: -own[0, span[0]] - own[1, span[1]]):
+            if all(b < first or last < a for first, last, _ in expected):
+                expected.append((a, b, np.exp(own[0, a] + own[1, b])))
+        np.testing.assert_allclose(best, expected[0], rtol=1e-5)
+        np.testing.assert_allclose(list(distinct_spans(own, longest)), expected, rtol=1e-5)
+
+
+USER = """
+import json, sys, warnings
+import keras, carc_tf
+warnings.simplefilter("error", UserWarning)
+model = keras.saving.load_model("moved.keras", safe_mode=True)
+model.summary(print_fn=lambda *_, **__: None)
+examples = carc_tf.read_examples(sys.argv[1])
+predicted = model.predict(model.dataset(examples, batch_size=7, training=False), verbose=0)
+answers = model.answer_all(examples)
+batches = model.dataset(examples)
+before = model.evaluate(batches, verbose=0)
+model.fit(batches, epochs=3, verbose=0, shuffle=False)
+model.save("fitted.keras")
+print(json.dumps({
+    "answers": [[each.start, each.end] for each in answers],
+    "predicted": list(zip(predicted["start"].tolist(), predicted["end"].tolist())),
+    "losses": [before, model.evaluate(batches, verbose=0)],
+    "steps": int(keras.saving.load_model("fitted.keras").optimizer.iterations),
+}))
+"""
+
+
+def test_one_file_is_an_ordinary_keras_model_in_a_new_process(tmp_path):
+    model = make_carc(self_attention=False)
+    model.save_whole(tmp_path / "run" / "model.keras")
+    shutil.move(tmp_path / "run" / "model.keras", tmp_path / "moved.keras")
+    process = start("-c", USER, DEV, cwd=tmp_path)
+    expected = [[each.start, each.end] for each in model.answer_all(carc_tf.read_examples(DEV))]
+    found = json.loads(finish(process)[0])
+    assert found["answers"] == found["predicted"] == expected
+    assert found["losses"][1] < found["losses"][0]
+    assert found["steps"] == 15
+
+
+def test_a_file_that_is_no_model_of_ours_is_refused_in_one_line(tiny_carc, tmp_path):
+    tiny_carc.save(whole := tmp_path / "whole.keras")
+    (tmp_path / "cut.keras").write_bytes(whole.read_bytes()[:5000])
+    with zipfile.ZipFile(whole) as old, zipfile.ZipFile(tmp_path / "newer.keras", "w") as new:
+        for name in old.namelist():
+            new.writestr(
+                name, old.read(name).replace(b'"format_version": 1', b'"format_version": 9')
+            )
+    for name, message in [("absent", "no such"), ("cut", "not a whole"), ("newer", "upgrade")]:
+        with pytest.raises(carc_tf.InputError, match=f"{name}.keras: .*{message}"):
+            carc_tf.load(tmp_path / f"{name}.keras")

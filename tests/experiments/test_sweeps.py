@@ -1,0 +1,129 @@
+import shlex
+import subprocess
+
+import numpy as np
+import pytest
+
+from experiments import records, sources, squad_sweep
+from experiments.__main__ import main
+from experiments.declarations import Claim
+from experiments.runner import Cell, run_cells
+from experiments.squad_report import EXPERIMENTS
+from experiments.statistics import Estimate, verdict
+from reader_core.downloads import Download
+from reader_core.errors import InputError
+from reader_core.training import Task, open_devices
+from tests.reader_core.test_training import SETTINGS, Linear, make_batch
+from tests.support import PLAIN, ROOT, finish, invoke, kill_when, sets, start
+
+
+class LinearWorkload:
+    identity, description = "linear", {"data": "points"}
+
+    def __init__(self):
+        self.batches = 0
+
+    def task(self, settings):
+        def counted(indices, random):
+            self.batches += 1
+            return make_batch(indices, random)
+
+        return Task(lambda: Linear(settings), np.ones(23), counted, lambda _: {"f1": 0}, "f1", {})
+
+    def measure(self, run):
+        return {"weights": run.model.get_weights()[0].tolist()}
+
+
+def test_budgets_go_on_from_each_other_and_divergence_stops_no_other_cell(tmp_path, monkeypatch):
+    monkeypatch.setattr("experiments.runner.SHORT_STEPS", 4)
+    workload = LinearWorkload()
+
+    def run(*changes):
+        cells = [Cell("cell", SETTINGS.changed(each), workload) for each in changes]
+        workload.batches = 0
+        run_cells(cells, tmp_path, open_devices(SETTINGS))
+        return [records.read(records.record_path(tmp_path, cell.name)) for cell in cells]
+
+    wild, sound = run({"steps": 9, "learning_rate": 1e9, "weight_decay": 1}, {"steps": 9})
+    assert (wild["status"], sound["status"]) == ("diverged", "finished")
+    for steps, batches in [(9, 0), (4, 0), (12, 3), (7, 7)]:
+        (record,) = run({"steps": steps})
+        assert (record["history"][-1]["step"], workload.batches) == (steps, batches)
+
+
+def test_the_tables_share_the_papers_own_cell():
+    workload = squad_sweep.SquadWorkload(squad_sweep.find_files("smoke", {}))
+    settings = squad_sweep.settings_for("paper", "paper", None, {})
+    tables = [squad_sweep.cells_of(each, settings, [0], workload) for each in EXPERIMENTS.values()]
+    assert [len(cells) for cells in tables] == [1, 5, 7, 5]
+    assert len({cell.id for cells in tables for cell in cells}) == 15
+    for experiment in EXPERIMENTS.values():
+        named = {each for claim in experiment.claims for each in (claim.row, *claim.than)}
+        assert {each for each in named if isinstance(each, str)} <= {
+            r.label for r in experiment.rows
+        }
+
+
+def test_a_killed_sweep_gives_the_same_tables(tmp_path, vector_file):
+    def arguments(runs):
+        options = "--budget=smoke", "--steps=12", "--seeds=0,1", f"--vectors={vector_file}"
+        changes = sets(PLAIN | {"checkpoint_every": 2, "evaluate_every": 6})
+        return "carc", "squad", *options, *changes, f"--runs={tmp_path / runs}"
+
+    killed = tmp_path / "killed"
+    process = start("-m", "experiments", *arguments("killed"))
+    kill_when(process, lambda: len(list(killed.glob("cells/*/checkpoint.h5"))) == 2)
+    assert "not run" in invoke(main, "report", f"--runs={killed}").stdout
+    again = start("-m", "experiments", *arguments("killed"))
+    unbroken = invoke(main, *arguments("whole"))
+    output, errors = finish(again)
+    assert output == unbroken.stdout and "too short to tell" in output and "72.9 / 81.8" in output
+    assert "12 steps: finished" in errors and "which take about" in errors
+    assert len({path.read_text() for path in tmp_path.glob("*/squad-*/table.csv")}) == 1
+
+
+def test_a_cloze_sweep_prints_our_table_beside_the_papers(tmp_path):
+    options = "--budget=smoke", "--steps=4", "--models=2", f"--runs={tmp_path}"
+    assert "not run" in invoke(main, "cloze", "cbt-NE", *options, "--cell=2").stdout
+    table = invoke(main, "cloze", "cbt-NE", *options).stdout
+    assert "68.6" in table and "Greedy ensemble" in table and "not run" not in table
+    invoke(main, "report", f"--runs={tmp_path}", f"--publish={tmp_path / 'copy'}")
+    assert invoke(main, "report", f"--runs={tmp_path / 'copy'}").stdout == table
+    assert not list((tmp_path / "copy").rglob("*.keras"))
+
+
+def test_differences_are_paired():
+    noisy = np.random.default_rng(0).normal(50, 30, size=(1, 900))
+    low, high = Estimate.of(noisy).interval
+    assert high - low == pytest.approx(2 * 1.96, rel=0.15)
+    assert (Estimate.of(noisy + 0.1) - Estimate.of(noisy)).interval == pytest.approx((0.1, 0.1))
+
+
+@pytest.mark.parametrize(
+    ("means", "options", "expected"),
+    [
+        ([3, 2], {}, "supported"),
+        ([3, 0.5], {}, "too noisy to tell"),
+        ([3, -2], {}, "contradicted"),
+        ([-2], {"lower": True}, "supported"),
+        ([-0.5], {"or_equal": True}, "supported"),
+    ],
+)
+def test_verdicts(means, options, expected):
+    differences = [Estimate(mean, mean + np.linspace(-1, 1, 99)) for mean in means]
+    assert verdict(Claim("", "", [], **options), differences) == expected
+
+
+def test_a_download_that_fails_names_the_file_its_place_and_the_smoke_budget(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "DOWNLOADS", tmp_path)
+    (tmp_path / "dev.json").write_text("the wrong content")
+    with pytest.raises(InputError, match=f"dev.json .* at {tmp_path}.*BUDGET=smoke"):
+        sources.downloaded(Download("dev.json", "http://127.0.0.1/unused", "0" * 64))
+
+
+def test_make_passes_a_users_text_as_it_is():
+    note = "it's `x` $(y); z"
+    command = ["make", "-n", "-o", ".venv/ready", "ablation", f"NOTE={note}", "TRAIN=my data.json"]
+    recipe = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    (line,) = (line for line in recipe.splitlines() if "experiments" in line)
+    assert shlex.split(line)[-4:] == ["--note", note, "--train", "my data.json"]

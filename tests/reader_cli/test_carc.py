@@ -1,0 +1,81 @@
+"""The command, with the bundled model."""
+
+import json
+
+import pytest
+
+import carc_tf
+from carc_tf.bundled_model import BUNDLED
+from reader_cli import demo
+from reader_cli.carc import main
+from tests.support import DATA, DEV, PLAIN, TRAIN, finish, invoke, sets, start
+
+ASK = "ask", "--question=Who met Bob?"
+
+
+def test_ask_prints_nothing_but_its_answer(tmp_path):
+    process = start("-m", "reader_cli.carc", *ASK, "--context=Ann met Bob.", cwd=tmp_path)
+    assert finish(process) == ("Ann\n", "")
+
+
+@pytest.mark.parametrize("command", ["carc", "asreader"])
+def test_help_does_not_start_keras(command):
+    output, imports = finish(start("-X", "importtime", "-m", f"reader_cli.{command}", "--help"))
+    assert "train" in output and "keras" not in imports
+
+
+def test_the_answer_at_the_end_of_a_long_file_is_found_at_its_offsets(tmp_path):
+    passages = dict.fromkeys(each.context for each in carc_tf.read_examples(TRAIN))
+    text = "\r\n".join([*passages] * 6) + " On that day Ann met Bob."
+    assert len(text.split()) > 10_000
+    (tmp_path / "long.txt").write_bytes(text.encode("utf-8-sig"))
+    result = invoke(main, *ASK, "--context-file", tmp_path / "long.txt", "--top-k=3", "--json")
+    answers = json.loads(result.stdout)
+    assert [list(each) for each in answers] == [["answer", "start", "end", "score"]] * 3
+    assert answers[0]["answer"] == text[answers[0]["start"] : answers[0]["end"]] == "Ann"
+
+
+def test_evaluate_is_predict_then_score_and_the_bundled_model_reads_well(tmp_path):
+    scores = json.loads(invoke(main, "evaluate", DEV).stdout)
+    assert invoke(main, "predict", DEV, "--out", tmp_path / "answers.csv").exit_code == 0
+    assert json.loads(invoke(main, "score", DEV, tmp_path / "answers.csv").stdout) == scores
+    assert scores["f1"] > 70
+    assert BUNDLED.stat().st_size <= 30e6
+
+
+def test_explain_writes_a_page(tmp_path):
+    invoke(main, "explain", ASK[1], "--context=Ann met Bob.", "--out", tmp_path / "page.html")
+    assert "<mark>Ann</mark> met Bob." in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_a_new_model_takes_the_bundled_vectors_and_says_so(tmp_path):
+    options = "--train", DATA / "sample.csv", "--out", tmp_path, "--steps=2", *sets(PLAIN)
+    result = invoke(main, "train", *options)
+    assert "uses the bundled one's" in result.stderr and "held out" in result.stderr
+    assert set(json.loads(result.stdout)) == {"step", "exact_match", "f1", "lcs_f1"}
+    line = json.loads((tmp_path / "history.jsonl").read_text())
+    assert line["step"] == 2 and line["loss"] > 0 and line["examples_per_second"] > 0
+
+
+def test_the_demo_marks_its_answers(capsys):
+    demo.main()
+    assert "[wrought iron]" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (ASK, "either --context or --context-file"),
+        ((*ASK, "--context= "), "the context is empty"),
+        ((*ASK, "--context=Ann.", f"--model={DEV}"), "not a whole .keras file"),
+        ((*ASK, f"--context-file={BUNDLED}"), "not UTF-8 text"),
+        (("predict", DEV, "--out=answers.txt"), "must end in .json or .csv"),
+        (("train", f"--train={DEV}", "--out=unused", "--recipe=slow"), "no recipe 'slow'"),
+        (("train", f"--train={DEV}", "--out=unused", "--set=units"), "not KEY=VALUE"),
+        (("evaluate", "absent.json"), "does not exist"),
+    ],
+)
+def test_bad_input_exits_with_a_message(arguments, message):
+    result = invoke(main, *arguments)
+    assert result.exit_code and not result.stdout
+    assert message in result.stderr

@@ -1,0 +1,49 @@
+import pytest
+
+from carc_tf.settings import RECIPES
+from reader_core.errors import InputError
+from reader_core.hardware import Gpu, choose_precision
+from reader_core.settings import from_recipe
+
+
+def test_text_becomes_the_settings_own_type():
+    changed = from_recipe(RECIPES, "paper", {"filter": "False", "units": "8", "keep_prob": "0.7"})
+    assert (changed.filter, changed.units, changed.keep_prob) == (False, 8, 0.7)
+
+
+def test_epochs_replace_the_recipes_steps_but_not_the_users():
+    assert from_recipe(RECIPES, "paper", {"epochs": 2}).for_examples(101).steps == 6
+    assert from_recipe(RECIPES, "paper", {"epochs": 2}, steps=9).for_examples(101).steps == 9
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"keep_porb": 1}, "no setting 'keep_porb'; try keep_prob"),
+        ({"units": "7.5"}, "units must be a whole number"),
+        ({"keep_prob": "nan"}, "keep_prob must be from"),
+        ({"attention": "x"}, "one of coattention, bidaf"),
+    ],
+)
+def test_a_bad_setting_is_named(changes, message):
+    with pytest.raises(InputError, match=message):
+        RECIPES["fast"].changed(changes)
+
+
+def test_the_paper_recipes_differ_only_in_the_optimiser():
+    assert RECIPES["paper"].changed({"optimizer": "adadelta"}) == RECIPES["paper-literal"]
+
+
+@pytest.mark.parametrize(
+    ("cards", "precision"),
+    [
+        ([], "float32"),
+        ([Gpu("GeForce GTX 1080 Ti", (6, 1))], "float32"),
+        ([Gpu("GeForce GTX 1660", (7, 5))], "float32"),
+        ([Gpu("GeForce RTX 2080 Ti", (7, 5))], "float16"),
+        ([Gpu("H100", (9, 0)), Gpu("GeForce GTX 1080 Ti", (6, 1))], "float32"),
+    ],
+)
+def test_precision_follows_the_cards_unless_it_is_set(cards, precision):
+    assert choose_precision("auto", cards) == precision
+    assert choose_precision("bfloat16", cards) == "bfloat16"

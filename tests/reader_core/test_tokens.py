@@ -1,0 +1,33 @@
+import pytest
+from hypothesis import given, settings, strategies
+
+from reader_core.tokens import token_spans
+from reader_core.vocabulary import UNKNOWN, Vocabulary
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("\"quoted\" ''mixed''", "\" quoted \" ' ' mixed ' '"),
+        ("I can't, Ann’s", "I ca n't , Ann ’s"),
+        ("1854–1860\u00a0km", "1854 – 1860 km"),
+        ("The U.S. paid $3.14.", "The U.S. paid $ 3.14 ."),
+        ("cafe\u0301 Zürich", "cafe\u0301 Zürich"),
+        ("北京はok", "北 京 は ok"),
+    ],
+)
+def test_tokens(text, tokens):
+    assert [text[start:end] for start, end in token_spans(text)] == tokens.split()
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(strategies.text())
+def test_tokens_are_the_text_in_order_without_its_spaces(text):
+    joined = "".join(text[start:end] for start, end in token_spans(text))
+    assert "".join(joined.split()) == "".join(text.split())
+
+
+def test_a_word_is_looked_up_as_written_before_it_is_normalised():
+    vocabulary = Vocabulary(["Apple", "apple", "café", "zurich", "'s"])
+    words = ["Apple", "APPLE", "Cafe\u0301", "Zürich", "’s", "pear"]
+    assert vocabulary.ids(words).tolist() == [1, 2, 3, 4, 5, UNKNOWN]

@@ -1,0 +1,142 @@
+"""The loop, on a linear model that is quick to trace."""
+
+import dataclasses
+import errno
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from reader_core import training
+from reader_core.dropout import SequenceDropout
+from reader_core.errors import DivergedError, InputError
+from reader_core.model import ReaderModel
+from reader_core.run_folder import RunFolder
+from reader_core.settings import TrainingSettings
+from tests.support import checkpoint_arrays, losses
+
+POINTS = np.random.default_rng(0).normal(size=(23, 1, 5)).astype(np.float32)
+SETTINGS = TrainingSettings(steps=12, batch_size=5, learning_rate=0.05, checkpoint_every=3)
+
+
+@keras.saving.register_keras_serializable(package="tests")
+class Linear(ReaderModel):
+    settings_class = TrainingSettings
+    target_shape = (None, 1)
+    batch_specs = property(lambda self: {"points": keras.InputSpec("float32", (None, 1, 5))})
+
+    def __init__(self, settings, vocabulary_size=0, **kwargs):
+        super().__init__(settings, vocabulary_size, **kwargs)
+        self.dropout = SequenceDropout(1.0 if settings.seed else 0.7)
+        self.dense = keras.layers.Dense(1, dtype="float32")
+        self.finish(keras.losses.mean_squared_error)
+
+    def call(self, inputs, training=False):
+        return self.dense(self.dropout(inputs["points"], training=training))[:, 0]
+
+
+def make_batch(indices, random):
+    return {"points": POINTS[indices]}, (3 * POINTS[indices, :, 0]).astype(np.int32)
+
+
+def train(folder, changes=None, **task_changes):
+    settings = SETTINGS.changed(changes or {})
+    task = training.Task(
+        lambda: Linear(settings),
+        np.ones(23),
+        make_batch,
+        lambda _: {"f1": 1.0},
+        "f1",
+        {"data": "a"},
+    )
+    task = dataclasses.replace(task, **task_changes)
+    return training.train(task, settings, RunFolder(folder), training.open_devices(settings))
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16"])
+def test_more_steps_go_on_exactly_as_an_unbroken_run(tmp_path, precision):
+    train(tmp_path / "whole", {"precision": precision})
+    for steps in (6, 12, 12):
+        train(tmp_path / "parts", {"steps": steps, "precision": precision})
+    np.testing.assert_equal(*(checkpoint_arrays(tmp_path / name) for name in ("whole", "parts")))
+    assert losses(tmp_path / "whole") == losses(tmp_path / "parts")
+    assert (tmp_path / "parts" / "curves.png").stat().st_size > 0
+
+
+def test_accumulating_learns_what_the_whole_batch_does(tmp_path):
+    for parts in (1, 4):  # the epoch's last batch has three examples, so one part is idle
+        train(tmp_path / str(parts), {"seed": 1, "clip_norm": 0.1, "accumulate": parts})
+    np.testing.assert_allclose(losses(tmp_path / "4"), losses(tmp_path / "1"), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("changes", "task_changes", "message"),
+    [
+        ({"learning_rate": 1}, {}, "learning_rate was 0.05 and is now 1.0"),
+        ({}, {"data": {"data": "b"}}, "other data"),
+        ({"steps": 20}, {}, "a cosine schedule can't be stretched"),
+    ],
+)
+def test_another_run_is_refused_and_changes_nothing(tmp_path, changes, task_changes, message):
+    train(tmp_path, {"schedule": "cosine"})
+    before = {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
+    with pytest.raises(InputError, match=message):
+        train(tmp_path, {"schedule": "cosine"} | changes, **task_changes)
+    assert before == {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
+
+
+def test_a_folder_takes_one_run_at_a_time_and_no_strangers_model(tmp_path):
+    with RunFolder(tmp_path / "a").claimed(SETTINGS, {}), pytest.raises(InputError, match="in use"):
+        train(tmp_path / "a")
+    (tmp_path / "model.keras").write_text("precious")
+    with pytest.raises(InputError, match="holds a model"):
+        train(tmp_path)
+
+
+def test_a_loss_that_turns_nan_keeps_the_last_good_checkpoint(tmp_path):
+    train(tmp_path, {"steps": 6})
+    good = checkpoint_arrays(tmp_path)
+    poisoned = {"points": POINTS[:5] * np.nan}, np.zeros((5, 1), np.int32)
+    with pytest.raises(DivergedError, match="step 7"):
+        train(tmp_path, make_batch=lambda *_: poisoned)
+    np.testing.assert_equal(checkpoint_arrays(tmp_path), good)
+
+
+def test_a_full_disk_keeps_the_last_checkpoint_whole(tmp_path, monkeypatch):
+    def write_half(path, content):
+        with path.open("wb") as file:
+            file.write(content[:100])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    train(tmp_path, {"steps": 6})
+    good = checkpoint_arrays(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", write_half)
+        with pytest.raises(OSError, match="No space"):
+            train(tmp_path)
+    np.testing.assert_equal(checkpoint_arrays(tmp_path), good)
+    assert [line["step"] for line in train(tmp_path).history] == [3, 6, 9, 12]
+
+
+def test_the_best_model_is_kept_and_patience_stops_the_run_for_good(tmp_path):
+    scores, weights = iter([1.0, 3.0, 2.0, 2.5]), []
+
+    def evaluate(model):
+        weights.append(model.get_weights())
+        return {"f1": next(scores)}
+
+    for _ in range(2):
+        run = train(tmp_path, {"evaluate_every": 2, "patience": 2}, evaluate=evaluate)
+        assert (run.best["step"], run.history[-1]["step"]) == (4, 8)
+    np.testing.assert_equal(Linear.load(tmp_path).get_weights(), weights[1])
+
+
+def test_running_out_of_memory_names_the_setting(tmp_path, monkeypatch):
+    def exhausted(*_):
+        raise tf.errors.ResourceExhaustedError(None, None, "OOM")
+
+    monkeypatch.setattr(training.Trainer, "losses", exhausted)
+    with pytest.raises(InputError, match="--set accumulate=2"):
+        train(tmp_path)
