@@ -148,7 +148,7 @@ class CARC(ReaderModel):
         """Each best answer's `start` and `end` in its context, in characters, and its `score`."""
         inputs, _, _ = keras.utils.unpack_x_y_sample_weight(data)
         _, first, last, score = self.read(inputs)
-        tokens = ops.stack([first, last], axis=1)[:, None, :]  # (batch, 1, 2)
+        tokens = ops.expand_dims(ops.stack([first, last], axis=1), 1)  # (batch, 1, 2)
         edges = ops.take_along_axis(inputs["offsets"], tokens, axis=1)
         return {"start": edges[:, 0, 0], "end": edges[:, 0, 1], "score": score}
 

@@ -22,7 +22,9 @@ def span_scores(log_probs: Tensor, longest: int) -> Tensor:
     positions = ops.arange(ops.shape(log_probs)[2], dtype="int32")
     reach = positions[None, :] - positions[:, None]  # end - start
     allowed = ops.logical_and(reach >= 0, reach < longest) if longest else reach >= 0
-    return hide_padding(log_probs[:, 0, :, None] + log_probs[:, 1, None, :], allowed)
+    # Not `log_probs[:, 0, :, None]`: TensorFlow's optimiser drops that new axis after a stack.
+    start, end = ops.unstack(log_probs, 2, axis=1)
+    return hide_padding(ops.expand_dims(start, 2) + ops.expand_dims(end, 1), allowed)
 
 
 def best_span(log_probs: Tensor, longest: int) -> tuple[Tensor, Tensor, Tensor]:

@@ -58,7 +58,7 @@ def train(**arguments: Any) -> None:
     import asreader_tf
 
     best = asreader_tf.train(**arguments).best
-    print_json({"step": best["step"], **best["dev"]})
+    print_json({"step": best["step"], **best.get("dev", {})})  # only the chief evaluates
 
 
 @main.command()

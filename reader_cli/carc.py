@@ -80,7 +80,7 @@ def evaluate(data: Path, model: str | None) -> None:
 def train(**arguments: Any) -> None:
     """Train a model, or go on from the checkpoint in --out. Prints the best dev scores."""
     best = _carc().train(**arguments).best
-    print_json({"step": best["step"], **best["dev"]})
+    print_json({"step": best["step"], **best.get("dev", {})})  # only the chief evaluates
 
 
 @main.command()

@@ -115,7 +115,7 @@ def test_features_mark_the_neighbours_of_the_gap():
 
 def test_baselines():
     corpus = Corpus.open(
-        [question("Bob met Bob . Ann left . Bob"), question("Ann met Ann . Bob left")]
+        [question("Bob met Bob . Ann left . Bob"), question("Ann met Ann . Bob left .")]
     )
     assert reading.marks(baselines.frequency(corpus), corpus).tolist() == [False, True]
     assert reading.marks(baselines.word_distance(corpus), corpus).tolist() == [True, False]
