@@ -13,6 +13,7 @@ from carc_tf.corpus import Corpus, lengths_of
 from carc_tf.examples import Example
 from carc_tf.spans import distinct_spans
 from carc_tf.windows import WindowRanker, Windows
+from reader_core.cores import side_by_side
 from reader_core.errors import InputError
 from reader_core.plan import reading_batches
 from reader_core.vocabulary import UNKNOWN
@@ -82,9 +83,12 @@ class Reading:
         windows = np.array([search.windows.ranges[at] for search, at in wanted])
         questions = self.corpus.questions[[search.row for search, _ in wanted]]
         widths = lengths_of(windows)
-        for batch in reading_batches(np.maximum(widths, lengths_of(questions)), TOKENS_PER_BATCH):
-            inputs = self.batcher.inputs(windows[batch], questions[batch])
-            log_probs, *best = model.infer(model.read, inputs)
+        batches = reading_batches(np.maximum(widths, lengths_of(questions)), TOKENS_PER_BATCH)
+
+        def read(batch: np.ndarray) -> tuple[np.ndarray, ...]:
+            return model.infer(model.read, self.batcher.inputs(windows[batch], questions[batch]))
+
+        for batch, (log_probs, *best) in zip(batches, side_by_side(read, batches), strict=True):
             for index, own, *span in zip(batch, log_probs, *best, strict=True):
                 found: Iterator = iter([span])
                 if top_k > 1:

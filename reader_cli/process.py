@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import importlib
 import logging
 import mmap
@@ -26,7 +27,7 @@ def start_keras() -> None:
     # A BiGRU's two directions run side by side, so each operation gets half of the cores.
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(max(usable_cores() // 2, 1)))
     _keep_freed_memory()
-    with _native_stderr_hidden():
+    with _native_stderr_hidden(), _collector_paused():
         importlib.import_module("keras")
         importlib.import_module("reader_core.hardware").gpus()
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
@@ -72,6 +73,19 @@ def _keep_freed_memory() -> None:
         libc.madvise(ctypes.c_void_p(block & -mmap.PAGESIZE), size, mmap.MADV_HUGEPAGE)
         libc.malloc(ctypes.c_size_t(2**20))  # above the block, so that no trim gives it back
         libc.free(ctypes.c_void_p(block))
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The imports make a million objects that live for good, which need never be searched."""
+    first_time = "keras" not in sys.modules
+    gc.disable()
+    try:
+        yield
+    finally:
+        if first_time:
+            gc.freeze()
+        gc.enable()
 
 
 @contextlib.contextmanager
