@@ -7,9 +7,11 @@ import numpy as np
 from carc_tf.batches import Batcher
 from carc_tf.settings import Settings
 
-# BM25's saturation, and how sharply its score discounts a window. Chosen on training articles.
-SATURATION = 0.5
-SHARPNESS = 0.7
+SATURATION = 1.2  # BM25's usual k1
+# Chosen on SQuAD's training articles: how sharply a lower score discounts a window, and how many
+# times shorter than a window the stretches are that stand for sentences.
+SHARPNESS = 0.4
+STRETCHES = 8
 
 
 class Windows(NamedTuple):
@@ -35,29 +37,46 @@ class WindowRanker:
         scores = index.match(self._terms(*corpus.questions[example]))
         order = np.argsort(-scores, kind="stable")
         weights = np.exp(SHARPNESS * (scores[order] - scores.max()))
-        return Windows(start + index.ranges[order], weights)
+        return Windows(start + index.windows[order], weights)
 
     def _terms(self, start: int, stop: int) -> np.ndarray:
         return self.batcher.stems[self.batcher.corpus.tokens[start:stop] + 1]
 
 
 class _Index:
-    """Where each term occurs in one passage, whose windows overlap by half."""
+    """Where each term occurs in one passage."""
 
     def __init__(self, terms: np.ndarray, width: int) -> None:
-        last = len(terms) - width
-        starts = np.append(np.arange(0, last, width // 2), last)
-        self.ranges = np.stack([starts, starts + width], axis=1)
         self.positions = np.argsort(terms, kind="stable")
         self.sorted_terms = terms[self.positions]
+        self.windows = _overlapping(len(terms), width)
+        self.stretches = _overlapping(len(terms), max(2, width // STRETCHES))
+        first = self.stretches[:, 0].searchsorted(self.windows[:, 0])
+        last = self.stretches[:, 1].searchsorted(self.windows[:, 1], side="right") - 1
+        self.inside = np.minimum(
+            first[:, None] + np.arange((last - first).max() + 1), last[:, None]
+        )
 
     def match(self, question: np.ndarray) -> np.ndarray:
-        """Each window's BM25 score. Windows are of one length, so it needs no length norm."""
-        scores = np.zeros(len(self.ranges))
-        for term in np.unique(question):
-            first, stop = (self.sorted_terms.searchsorted(term, side) for side in ("left", "right"))
-            before, through = self.positions[first:stop].searchsorted(self.ranges.T)
-            counts = through - before
-            rarity = np.log((len(scores) + 1) / (np.count_nonzero(counts) + 0.5))
-            scores += rarity * counts * (SATURATION + 1) / (counts + SATURATION)
-        return scores
+        """Each window's score, plus that of the best stretch inside it."""
+        terms = np.unique(question)
+        edges = (self.sorted_terms.searchsorted(terms, side) for side in ("left", "right"))
+        places = [self.positions[first:stop] for first, stop in zip(*edges, strict=True)]
+        return _bm25(places, self.windows) + _bm25(places, self.stretches)[self.inside].max(axis=1)
+
+
+def _overlapping(length: int, width: int) -> np.ndarray:
+    """Ranges of one width that overlap by half, and cover `length`."""
+    starts = np.append(np.arange(0, length - width, width // 2), length - width)
+    return np.stack([starts, starts + width], axis=1)
+
+
+def _bm25(places: list[np.ndarray], ranges: np.ndarray) -> np.ndarray:
+    """Each range's score for terms at these places. Ranges of one width need no length norm."""
+    scores = np.zeros(len(ranges))
+    for positions in places:
+        before, through = positions.searchsorted(ranges.T)
+        counts = through - before
+        rarity = np.log((len(ranges) + 1) / (np.count_nonzero(counts) + 0.5))
+        scores += rarity * counts * (SATURATION + 1) / (counts + SATURATION)
+    return scores
