@@ -13,10 +13,10 @@ from asreader_tf.formats import parse_cbt, parse_news
 from asreader_tf.questions import Question
 from reader_core.errors import InputError
 from reader_core.files import file_digest, value_digest
+from reader_core.texts import numbered_lines
 
 SPLITS = ("train", "valid", "test")
 KINDS = ("NE", "CN")
-LONGEST_LINE = 10_000_000  # bytes
 
 _NEWS_FOLDERS = {"training": "train", "validation": "valid", "test": "test"}
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz")
@@ -71,9 +71,13 @@ class _Picker:
         path, kind = PurePosixPath(name), None
         if path.name.startswith("."):
             return False
-        if path.suffix == ".question":
+        if path.suffix.lower() == ".question":
             split = _NEWS_FOLDERS.get(path.parent.name)
-        elif path.name.startswith("cbt") and path.suffix == ".txt" and path.parent.name != "stats":
+        elif (
+            path.name.startswith("cbt")
+            and path.suffix.lower() == ".txt"
+            and path.parent.name != "stats"
+        ):
             parts = path.name.replace(".", "_").split("_")  # cbtest_NE_valid_2000ex.txt
             kind, split = parts[1], parts[min(2, len(parts) - 1)]
             if kind not in KINDS or split not in SPLITS or self.kind not in (None, kind):
@@ -94,7 +98,7 @@ def _is_collection(path: Path) -> bool:
 
 def _files(path: Path, wanted: _Picker) -> Iterator[tuple[str, IO[bytes] | gzip.GzipFile]]:
     if not _is_collection(path):
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             yield "", file
     elif path.is_dir():
         for name in filter(wanted, _names_in(path)):
@@ -106,7 +110,7 @@ def _files(path: Path, wanted: _Picker) -> Iterator[tuple[str, IO[bytes] | gzip.
                 with zipped.open(name) as file:
                     yield name, file
     else:
-        with tarfile.open(path, "r|*") as archive:
+        with tarfile.open(path, "r:*") as archive:
             while member := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]  # or it keeps them all
                 if member.isfile() and wanted(member.name):
@@ -121,17 +125,7 @@ def _names_in(folder: Path) -> Iterator[str]:
 
 
 def _parse(name: PurePosixPath, file: IO[bytes] | gzip.GzipFile) -> Iterator[Question]:
-    if name.suffix == ".question":
-        yield parse_news(_lines(file), name.stem)
+    if name.suffix.lower() == ".question":
+        yield parse_news(numbered_lines(file), name.stem)
     else:
-        yield from parse_cbt(_lines(file))
-
-
-def _lines(file: IO[bytes] | gzip.GzipFile) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), start=1):
-        if len(line) == LONGEST_LINE:
-            raise InputError(f"line {number}: over {LONGEST_LINE:,} bytes long")
-        try:
-            yield number, line.decode("utf-8-sig" if number == 1 else "utf-8")
-        except UnicodeDecodeError:
-            raise InputError(f"line {number}: not UTF-8 text; save the file as UTF-8") from None
+        yield from parse_cbt(numbered_lines(file))

@@ -10,6 +10,7 @@ import os
 import platform
 import sys
 from collections.abc import Iterator
+from typing import NoReturn
 
 from reader_core.cores import usable_cores
 from reader_core.errors import InputError
@@ -48,15 +49,19 @@ def one_line_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        sys.exit(f"Error: {error}")
+        _exit(f"Error: {error}")
     except BrokenPipeError:
         raise  # click ends quietly on it
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {place}{error.strerror or error}")
+        _exit(f"Error: {place}{error.strerror or error}")
     except KeyboardInterrupt:
-        print("Interrupted. The same command resumes a training run.", file=sys.stderr)
-        sys.exit(130)
+        _exit("Interrupted. The same command resumes a training run.", status=130)
+
+
+def _exit(message: str, status: int = 1) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(status)
 
 
 def _keep_freed_memory() -> None:

@@ -26,7 +26,7 @@ def test_help_does_not_start_keras(command):
 
 def test_the_answer_at_the_end_of_a_long_file_is_found_at_its_offsets(tmp_path):
     passages = dict.fromkeys(each.context for each in carc_tf.read_examples(TRAIN))
-    text = "\r\n".join([*passages] * 6) + " On that day Ann met Bob."
+    text = "\r\n".join([*passages] * 8) + " On that day Ann met Bob."
     assert len(text.split()) > 10_000
     (tmp_path / "long.txt").write_bytes(text.encode("utf-8-sig"))
     result = invoke(main, *ASK, "--context-file", tmp_path / "long.txt", "--top-k=3", "--json")

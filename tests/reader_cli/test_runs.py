@@ -114,7 +114,7 @@ def test_pytorch_trains_with_no_tensorflow_and_tensorflow_goes_on(tmp_path, vect
     on_torch("-m", "reader_cli.carc", *arguments(pure, vector_file, 5, changes))
     np.testing.assert_allclose(losses(mixed), losses(pure), atol=1e-3)
 
-    cloze = DATA / "sample-cbt"
+    cloze = DATA / "sample-news"
     files = f"--train={cloze}", f"--dev={cloze}", f"--out={tmp_path / 'cloze'}"
     trained = on_torch("-m", "reader_cli.asreader", "train", *files, "--steps=2")
     accuracy = asreader_tf.load(tmp_path / "cloze").accuracy(

@@ -27,6 +27,7 @@ def write(folder, name, text):
         ("v.txt", CLEAN),
         ("v.vec", "7 2\n" + CLEAN.replace("\n", " \n")),
         ("v.txt", "\ufeff" + CLEAN.replace("\n", "\r\n\r\n")),
+        ("v.txt", CLEAN.replace("\n", "\r")),
         ("v.zip", CLEAN),
         ("v.txt.gz", CLEAN),
     ],
