@@ -24,6 +24,7 @@ Batches = tuple[Callable[[int], Batch | Inputs], int]
 def shuffled(model: "CARC", examples: Sequence[Example], settings: Settings) -> Batches:
     corpus = Corpus.of(examples, model.token_pattern)
     usable = TrainingSet(corpus, settings.changed({"long_examples": "window"}))
+    usable.report()
     batcher = Batcher(corpus, model.vocabulary, settings)
     plan = BatchPlan(usable.lengths, settings.batch_size, settings.pool_batches, settings.seed)
 

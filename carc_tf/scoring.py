@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from carc_tf.examples import Example
+from carc_tf.examples import Example, locate_answer
 from reader_core.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -39,6 +39,18 @@ def score(examples: Sequence[Example], predictions: Mapping[str, str]) -> dict[s
     _warn_of_gaps(examples, predictions)
     rows = [question_scores(example, predictions.get(example.id)) for example in examples]
     return {name: 100 * fmean(getattr(row, name) for row in rows) for name in Scores._fields}
+
+
+def warn_of_misplaced_answers(examples: Sequence[Example]) -> None:
+    locations = [locate_answer(example) for example in examples if example.answers]
+    repaired = sum(location.repaired for location in locations if location)
+    if repaired or None in locations:
+        logger.warning(
+            "Gold answers with a wrong or missing start: %d; not in their passage: %d. "
+            "All are scored by their text",
+            repaired,
+            locations.count(None),
+        )
 
 
 def question_scores(example: Example, prediction: str | None) -> Scores:

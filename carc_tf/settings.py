@@ -80,7 +80,8 @@ RECIPES = {
     "paper-literal": _PAPER.changed({"optimizer": "adadelta"}),
 }
 
-# What `fast` becomes when it starts from a trained model.
-FINE_TUNING = _FAST.changed(
+# What the recipes become when they start from a trained model.
+FINE_TUNING = {name: each.changed({"long_examples": "window"}) for name, each in RECIPES.items()}
+FINE_TUNING["fast"] = _FAST.changed(
     {"learning_rate": 0.001, "batch_size": 16, "epochs": 3, "keep_prob": 0.8}
 )

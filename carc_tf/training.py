@@ -49,22 +49,28 @@ def train(
 ) -> training.Run:
     """Do what `carc train` does. `settings` change the recipe's; `init` is a model to fine-tune."""
     changes = settings or {}
-    recipes = RECIPES | {"fast": FINE_TUNING} if init else RECIPES
-    chosen = from_recipe(recipes, recipe, changes, steps)
+    chosen = from_recipe(FINE_TUNING if init else RECIPES, recipe, changes, steps)
     devices = training.open_devices(chosen)
 
     examples, dev_examples = _examples(train), None if dev is None else _examples(dev)
-    if dev_examples is None:
-        examples, dev_examples = hold_out(examples, chosen.seed)
     initial = load(init) if init else None
     if initial:
         chosen = _with_architecture_of(initial, chosen, changes)
+    report_on(examples, chosen, initial)  # the whole file, before any of it is held out
+    if dev_examples is None:
+        examples, dev_examples = hold_out(examples, chosen.seed)
     task = make_task(examples, dev_examples, Path(vectors) if vectors else None, chosen, initial)
 
     budget = chosen.for_examples(len(task.lengths))
     if not chosen.steps and "epochs" not in changes:  # two epochs of a small file teach nothing
         budget = budget.changed({"steps": max(budget.steps, _FEWEST_STEPS)})
     return training.train(task, budget, RunFolder(out), devices)
+
+
+def report_on(examples: Sequence[Example], settings: Settings, initial: CARC | None = None) -> None:
+    """Say how many examples are repaired or left out."""
+    pattern = initial.token_pattern if initial else PATTERN
+    TrainingSet(Corpus.cached(examples, pattern), settings).report()
 
 
 def make_task(

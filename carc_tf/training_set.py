@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 class TrainingSet:
-    """Leaves out, and reports, the examples that have no answer to learn or are too long."""
+    """Leaves out, and counts, the examples that have no answer to learn or are too long."""
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         answered = corpus.answers[:, 0] != NO_ANSWER
@@ -29,18 +29,18 @@ class TrainingSet:
         window = np.maximum(min(settings.window_tokens, settings.train_passage_tokens), roomy)
         self.lengths = np.where(long_passage, np.minimum(window, widths), widths)[self.rows]
 
-        counts = (
+        self._counts = (
             f"{corpus.repaired.sum():,} answer starts repaired; "
             f"{(~answered).sum():,} left out with no answer in the passage, "
             f"{dropped.sum():,} as too long"
         )
         if not len(self.rows):
-            raise InputError(f"nothing to train on in {len(widths):,} questions ({counts})")
-        usual = len(self.rows) == len(widths) and not corpus.repaired.any()
-        logger.log(
-            logging.INFO if usual else logging.WARNING,
-            f"{len(self.rows):,} of {len(widths):,} questions to train on ({counts})",
-        )
+            raise InputError(f"nothing to train on in {len(widths):,} questions ({self._counts})")
+
+    def report(self) -> None:
+        usable, total = len(self.rows), len(self.corpus.passages)
+        level = logging.WARNING if usable < total or self.corpus.repaired.any() else logging.INFO
+        logger.log(level, f"{usable:,} of {total:,} questions can be trained on ({self._counts})")
 
     def batch(self, batcher: Batcher, indices: np.ndarray, random: np.random.Generator) -> Batch:
         """A long passage gives a new window around its answer each time."""

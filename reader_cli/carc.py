@@ -66,6 +66,7 @@ def evaluate(data: Path, model: str | None) -> None:
     """Answer every question in DATA, and print the scores."""
     carc_tf = _carc()
     examples = carc_tf.read_examples(data)
+    carc_tf.scoring.warn_of_misplaced_answers(examples)
     answers = zip(examples, carc_tf.load(model).answer_all(examples), strict=True)
     print_json(carc_tf.score(examples, {example.id: found.answer for example, found in answers}))
 

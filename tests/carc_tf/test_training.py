@@ -51,7 +51,9 @@ def test_repairs_and_skips_are_counted(caplog):
         Example("none", "Who?", C),
         Example("long", "Who?", C * 200, ("Ann",), (0,)),
     ]
-    assert TrainingSet(Corpus.of(examples, PATTERN), RECIPES["paper"]).rows.tolist() == [0, 1]
+    usable = TrainingSet(Corpus.of(examples, PATTERN), RECIPES["paper"])
+    usable.report()
+    assert usable.rows.tolist() == [0, 1]
     assert "1 answer starts repaired; 2 left out with no answer in the passage, 1 as" in caplog.text
     with pytest.raises(InputError, match=r"nothing to train on in 2 questions .* 2 left out"):
         make_task(examples[2:4], examples[:1], None, FAST)
