@@ -12,7 +12,7 @@ from asreader_tf.settings import RECIPES, Settings
 from asreader_tf.training import make_task
 from experiments import records, sources
 from experiments.cloze import ROWS, Benchmark
-from experiments.runner import Cell, folder_of
+from experiments.runner import Cell, model_of
 from reader_core import training
 from reader_core.downloads import Download
 from reader_core.errors import InputError
@@ -65,6 +65,8 @@ def settings_for(
 
 
 class ClozeWorkload:
+    keeps_models = True
+
     def __init__(self, benchmark: Benchmark, data: Path) -> None:
         if data.is_file() and data.suffix in (".txt", ".question"):
             raise InputError(f"{data}: give the folder or archive that has all three splits")
@@ -92,7 +94,7 @@ class ClozeWorkload:
 
     def compare(self, cells: Sequence[Cell], runs: Path, out: Path) -> records.Record:
         """Choose on validation, mark the test questions, and save the plots and the ensembles."""
-        readers = [ASReader.load(folder_of(cell, runs).model) for cell in cells]
+        readers = [ASReader.load(model_of(cell, runs)) for cell in cells]
         on_dev, on_test = (
             [reading.opinions(reader, corpus) for reader in readers]
             for corpus in (self.dev, self.test)

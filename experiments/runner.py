@@ -5,6 +5,7 @@ import datetime
 import gc
 import logging
 import math
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ import keras
 from experiments import records
 from reader_core import hardware, training
 from reader_core.errors import DivergedError, InputError
-from reader_core.files import value_digest
+from reader_core.files import replacing, value_digest
 from reader_core.run_folder import FolderInUseError, RunFolder
 from reader_core.settings import TrainingSettings
 
@@ -29,6 +30,7 @@ class Workload(Protocol):
 
     identity: object  # a version of the architecture, and digests of the data
     description: dict[str, str]  # the data, in words
+    keeps_models: bool  # whether its table needs each cell's best model, beside the record
 
     def task(self, settings: Any) -> training.Task: ...
 
@@ -70,7 +72,11 @@ def run_cells(cells: Sequence[Cell], runs: Path, devices: Any, only: int | None 
             logger.warning("Another process is training %s, so it is left to that one", cell.label)
 
 
-def folder_of(cell: Cell, runs: Path) -> RunFolder:
+def model_of(cell: Cell, runs: Path) -> Path:
+    return records.record_path(runs, cell.name).with_suffix(".keras")
+
+
+def _folder_of(cell: Cell, runs: Path) -> RunFolder:
     """A run can't go backwards, so a budget that it has passed gets a folder of its own."""
     shared, own = (RunFolder(runs / "cells" / name) for name in (cell.id, cell.name))
     return own if own.path.exists() or shared.steps_taken() > cell.settings.steps else shared
@@ -83,11 +89,14 @@ def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
     if passes_short and short.id == cell.id and not _is_finished(short, runs):
         _run_cell(short, runs, devices, on_line)
 
-    settings, folder = cell.settings, folder_of(cell, runs)
+    settings, folder = cell.settings, _folder_of(cell, runs)
     task = dataclasses.replace(cell.workload.task(settings), on_line=on_line)
     try:
         run = training.train(task, settings, folder, devices)
         outcome = {"status": "finished", "history": run.history, **cell.workload.measure(run)}
+        if cell.workload.keeps_models and devices.is_chief:  # a larger budget replaces the folder's
+            with replacing(model_of(cell, runs)) as draft:
+                shutil.copy(folder.model, draft)
     except DivergedError:
         logger.warning("%s diverged", cell.label)
         outcome = {"status": "diverged", "history": folder.read_history()}
@@ -108,7 +117,7 @@ def _is_finished(cell: Cell, runs: Path) -> bool:
 
 
 def _steps_taken(cell: Cell, runs: Path) -> int:
-    return folder_of(cell, runs).steps_taken()
+    return _folder_of(cell, runs).steps_taken()
 
 
 def _forecaster(cells: Sequence[Cell], runs: Path) -> Callable[[dict[str, Any]], None]:

@@ -12,7 +12,7 @@ from carc_tf.batches import Batcher
 from carc_tf.corpus import Corpus, examples_digest
 from carc_tf.scoring import question_scores
 from carc_tf.settings import RECIPES, Settings
-from carc_tf.training import make_task
+from carc_tf.training import make_task, report_on
 from carc_tf.training_set import TrainingSet
 from experiments import records, sources
 from experiments.declarations import PAPER_STEPS, Experiment
@@ -60,6 +60,8 @@ def cells_of(
 
 
 class SquadWorkload:
+    keeps_models = False
+
     def __init__(self, files: Mapping[str, Path], questions: int = 0) -> None:
         """With `questions`, it trains on a fixed sample of that many."""
         digests = {role: file_digest(path) for role, path in files.items()}
@@ -80,6 +82,7 @@ class SquadWorkload:
 
     def task(self, settings: Settings) -> training.Task:
         self._answers = None
+        report_on(self.train, settings)
         task = make_task(self.train, self.dev, self.vectors, settings)
         return dataclasses.replace(task, evaluate=self._evaluate)
 

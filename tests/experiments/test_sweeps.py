@@ -19,6 +19,7 @@ from tests.support import PLAIN, ROOT, finish, invoke, kill_when, sets, start
 
 class LinearWorkload:
     identity, description = "linear", {"data": "points"}
+    keeps_models = False
 
     def __init__(self):
         self.batches = 0
