@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 
 import numpy as np
 from nltk.tokenize import RegexpTokenizer
@@ -21,11 +22,17 @@ PATTERN = "|".join(
     ]
 )
 
+# NLTK gives up on a text after five seconds, so a long one goes in pieces that end at a space.
+_PIECE = re.compile(r".{1,50000}\S{0,50000}", re.DOTALL)
+
 
 def token_spans(text: str, pattern: str = PATTERN) -> np.ndarray:
     """(tokens, 2): where each token starts and ends, in code points."""
-    edges = itertools.chain.from_iterable(_tokenizer(pattern).span_tokenize(text))
-    return np.fromiter(edges, np.int32).reshape(-1, 2)
+    pieces = [np.empty(0, np.int32)]
+    for piece in _PIECE.finditer(text):
+        edges = itertools.chain.from_iterable(_tokenizer(pattern).span_tokenize(piece[0]))
+        pieces.append(np.fromiter(edges, np.int32) + piece.start())
+    return np.concatenate(pieces).reshape(-1, 2)
 
 
 @functools.cache

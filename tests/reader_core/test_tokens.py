@@ -27,6 +27,12 @@ def test_tokens_are_the_text_in_order_without_its_spaces(text):
     assert "".join(joined.split()) == "".join(text.split())
 
 
+def test_a_long_text_has_the_tokens_of_its_sentences():
+    text = "The U.S. can't pay $3.14.\n" * 9000
+    tokens = [text[start:end] for start, end in token_spans(text)]
+    assert tokens == ["The", "U.S.", "ca", "n't", "pay", "$", "3.14", "."] * 9000
+
+
 def test_a_word_is_looked_up_as_written_before_it_is_normalised():
     vocabulary = Vocabulary(["Apple", "apple", "café", "zurich", "'s"])
     words = ["Apple", "APPLE", "Cafe\u0301", "Zürich", "’s", "pear"]
