@@ -19,7 +19,7 @@ CARC = $(SWEEP) $(FILES) $(call option,RECIPE,recipe) $(call option,SEEDS,seeds)
 ASREADER = $(SWEEP) $(call option,MODELS,models) $(call option,DATA,data)
 
 .PHONY: demo setup test test-torch data reproduce-squad ablation learning-rate dropout \
-	reproduce-cbt reproduce-cnn report benchmark check-gpu check-python
+	reproduce-cbt reproduce-cnn report benchmark check-gpu
 
 demo: $(READY)
 	@$(BIN)/python -m reader_cli.demo
@@ -61,18 +61,19 @@ benchmark: $(READY)
 check-gpu: $(READY)
 	@$(BIN)/python -m experiments.check_gpu
 
-check-python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { echo \
-		"Keras needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) -V 2>&1)." \
-		"Name another: make setup PYTHON=python3.11" >&2; exit 1; }
+check_python = $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { echo \
+	"Keras needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) -V 2>&1)." \
+	"Name another: make setup PYTHON=python3.11" >&2; exit 1; }
 
-$(READY): pyproject.toml constraints.txt | check-python
+$(READY): pyproject.toml constraints.txt
+	@$(check_python)
 	@echo "Installing into .venv" >&2
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/python $(PIP) --quiet --editable '.[$(EXTRAS)]' >&2
 	@touch $@
 
-$(TORCH_READY): requirements-torch.txt constraints.txt | check-python
+$(TORCH_READY): requirements-torch.txt constraints.txt
+	@$(check_python)
 	@echo "Installing into .venv-torch" >&2
 	@$(PYTHON) -m venv .venv-torch
 	@.venv-torch/bin/python $(PIP) --quiet --requirement requirements-torch.txt >&2

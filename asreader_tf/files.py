@@ -40,6 +40,7 @@ def read_questions(
             for question in _parse(PurePosixPath(name or path.name), file):
                 found = True
                 yield question
+            place = str(path)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     except _DAMAGE as error:
@@ -65,7 +66,7 @@ class _Picker:
 
     def __init__(self, split: str | None, kind: str | None) -> None:
         self.split, self.kind = split, kind
-        self._taken: set[tuple[str | None, str | None]] = set()
+        self._taken: set[str | None] = set()
 
     def __call__(self, name: str) -> bool:
         path, kind = PurePosixPath(name), None
@@ -86,9 +87,11 @@ class _Picker:
             return False
         if split and self.split not in (None, split):
             return False
-        self._taken.add((kind, split))
+        self._taken.add(name if kind else split)
         if len(self._taken) > 1:
-            raise InputError("it has several sets of questions: choose a kind and a split")
+            raise InputError(
+                "it has several sets of questions: choose a kind and a split, or a file"
+            )
         return True
 
 
