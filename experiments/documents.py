@@ -19,7 +19,7 @@ WORDS = (10_000, 30_000, 100_000)
 
 
 def articles_by_paragraph(squad: Path) -> dict[str, str]:
-    articles = {}
+    articles: dict[str, str] = {}
     for article in json.loads(squad.read_bytes())["data"]:
         paragraphs = [paragraph["context"] for paragraph in article["paragraphs"]]
         articles |= dict.fromkeys(paragraphs, "\n\n".join(paragraphs))
