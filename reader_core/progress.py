@@ -1,5 +1,6 @@
 """Progress on standard error: a bar in a terminal, and plain lines in a log."""
 
+import collections
 import contextlib
 import datetime
 import logging
@@ -11,6 +12,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 logger = logging.getLogger(__name__)
 
+_TIMED_STEPS = 200  # only the latest, so that the time left recovers from a laptop's sleep
+
 
 @contextlib.contextmanager
 def progress_bar(title: str, steps: range) -> Iterator[Callable[[str], None]]:
@@ -20,13 +23,14 @@ def progress_bar(title: str, steps: range) -> Iterator[Callable[[str], None]]:
     live = console.is_terminal and logger.isEnabledFor(logging.INFO)
     with Progress(*columns, console=console, disable=not live, refresh_per_second=2) as bar:
         task = bar.add_task("", total=steps.stop, completed=steps.start)
-        done, began, shown = 0, 0.0, ""
+        done, shown = 0, ""
+        ends: collections.deque[float] = collections.deque(maxlen=_TIMED_STEPS)
 
         def advance(note: str) -> None:
-            nonlocal done, began, shown
+            nonlocal done, shown
             done, shown = done + 1, note or shown
-            began = began or time.monotonic()  # the first step compiles, so it is not timed
-            seconds = (time.monotonic() - began) / max(done - 1, 1) * (len(steps) - done)
+            ends.append(time.monotonic())
+            seconds = (ends[-1] - ends[0]) / max(len(ends) - 1, 1) * (len(steps) - done)
             left = f"{datetime.timedelta(seconds=round(seconds))} left" if done > 1 else ""
             status = ", ".join(filter(None, [shown, left]))
             bar.update(task, advance=1, description=status)
