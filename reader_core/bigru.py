@@ -7,6 +7,7 @@ from keras import ops
 
 from reader_core import hardware
 from reader_core.masking import row_lengths
+from reader_core.pieces import Pieces, joined
 from reader_core.types import Shape, Tensor
 
 
@@ -15,7 +16,8 @@ class BiGRU(keras.layers.Layer):
     """Computes what `Bidirectional(GRU(units))` does on rows that are padded at their ends.
 
     sequence (batch, time, features), sequence_mask (batch, time) -> (batch, time, 2 * units) with
-    zeros as padding, or the two final states (batch, 2 * units). No row may be empty.
+    zeros as padding, or the two final states (batch, 2 * units). No row may be empty. The
+    sequence may be given as a list of its `Pieces`.
     """
 
     def __init__(
@@ -37,26 +39,28 @@ class BiGRU(keras.layers.Layer):
         self.forward_gru.build(sequence_shape)
         self.backward_gru.build(sequence_shape)
 
-    def call(self, sequence: Tensor, sequence_mask: Tensor) -> Tensor:
+    def call(self, sequence: Tensor | Pieces, sequence_mask: Tensor) -> Tensor:
         if keras.backend.backend() == "tensorflow" and not hardware.gpus():
             return self.run_packed(sequence, sequence_mask)
         return self.run_unmasked(sequence, sequence_mask)
 
-    def run_packed(self, sequence: Tensor, sequence_mask: Tensor) -> Tensor:
+    def run_packed(self, sequence: Tensor | Pieces, sequence_mask: Tensor) -> Tensor:
         from reader_core import packed_gru
 
+        dtype = self.compute_dtype
         directions = [
-            packed_gru.Direction(*(ops.cast(weight, sequence.dtype) for weight in gru.cell.weights))
+            packed_gru.Direction(*(ops.cast(weight, dtype) for weight in gru.cell.weights))
             for gru in (self.forward_gru, self.backward_gru)
         ]
-        lengths = row_lengths(sequence_mask)
-        return packed_gru.bigru(sequence, lengths, directions, self.return_sequences)
+        return packed_gru.bigru(sequence, sequence_mask, directions, self.return_sequences)
 
-    def run_unmasked(self, sequence: Tensor, sequence_mask: Tensor) -> Tensor:
+    def run_unmasked(self, sequence: Tensor | Pieces, sequence_mask: Tensor) -> Tensor:
         """Keras's own GRUs, which reach cuDNN on every backend that has it if they get no mask.
 
         Reversing each row within its own length keeps its padding last, where it changes nothing.
         """
+        if isinstance(sequence, list):
+            sequence = joined(sequence)
         last = row_lengths(sequence_mask)[:, None, None] - 1  # (batch, 1, 1)
         steps = ops.arange(ops.shape(sequence)[1], dtype="int32")[None, :, None]
         mirror = ops.maximum(last - steps, 0)  # (batch, time, 1)

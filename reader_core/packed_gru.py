@@ -15,6 +15,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from reader_core import pieces
+from reader_core.masking import row_lengths
+from reader_core.pieces import Pieces
 from reader_core.types import Tensor
 
 
@@ -73,12 +76,18 @@ class Direction(NamedTuple):
 
 
 def bigru(
-    inputs: Tensor, lengths: Tensor, directions: Sequence[Direction], return_sequences: bool
+    inputs: Tensor | Pieces, mask: Tensor, directions: Sequence[Direction], return_sequences: bool
 ) -> Tensor:
     """Run a forward and a backward GRU over `inputs`, and join their outputs."""
-    packing = Packing(lengths, tf.shape(inputs)[1])
-    packed = packing.pack(inputs)
-    ahead, behind = (tf.nn.bias_add(packed @ each.kernel, each.bias[0]) for each in directions)
+    packing = Packing(row_lengths(mask), tf.shape(mask)[1])
+    if isinstance(inputs, list):  # pieces are wide, so their products are less to pack
+        ahead, behind = (
+            packing.pack(pieces.projected(inputs, each.kernel)) + each.bias[0]
+            for each in directions
+        )
+    else:
+        packed = packing.pack(inputs)
+        ahead, behind = (tf.nn.bias_add(packed @ each.kernel, each.bias[0]) for each in directions)
     forward = _recur(ahead, directions[0], packing.counts)
     backward = _recur(packing.reverse(behind), directions[1], packing.counts)
     if return_sequences:

@@ -1,5 +1,6 @@
 """BiDAF's attention flow (Seo et al. 2017), which replaces coattention in the ablation."""
 
+import functools
 from typing import Any
 
 import keras
@@ -8,6 +9,7 @@ from keras import ops
 from reader_core.bigru import BiGRU
 from reader_core.dropout import SequenceDropout
 from reader_core.masking import hide_padding, masked_softmax
+from reader_core.pieces import Attended
 from reader_core.types import Shape, Tensor
 
 
@@ -48,10 +50,12 @@ class AttentionFlow(keras.layers.Layer):
         over_passage = ops.cast(masked_softmax(best_match, passage_mask), passage.dtype)
         summary = ops.matmul(over_passage[:, None, :], passage)  # (batch, 1, D)
 
-        flow = ops.concatenate([passage, attended, passage * attended, passage * summary], axis=2)
+        drop = functools.partial(self.dropout, training=training)
+        flow = [drop(passage), Attended(over_question, drop(question))]
+        flow += [drop(passage * attended), passage * drop(summary)]
         return (
-            self.passage_fusion(self.dropout(flow, training=training), passage_mask),
-            self.question_fusion(self.dropout(question, training=training), question_mask),
+            self.passage_fusion(flow, passage_mask),
+            self.question_fusion(drop(question), question_mask),
             over_question,
         )
 

@@ -1,5 +1,6 @@
 """The coattention layer (section 2.4, equations 4 to 8), after Xiong et al.'s DCN."""
 
+import functools
 from typing import Any
 
 import keras
@@ -8,6 +9,7 @@ from keras import ops
 from reader_core.bigru import BiGRU
 from reader_core.dropout import SequenceDropout
 from reader_core.masking import masked_softmax
+from reader_core.pieces import Attended
 from reader_core.types import Shape, Tensor
 
 
@@ -62,16 +64,15 @@ class Coattention(keras.layers.Layer):
         over_passage = masked_softmax(ops.swapaxes(affinity, 1, 2), passage_mask[:, None, :])
 
         summaries = ops.matmul(over_passage, passage)  # (batch, L, D)
-        attended = ops.matmul(over_question, question)  # (batch, T, D)
-        passage_parts = [passage, attended, ops.matmul(over_question, summaries)]
-        if self.fuse_product:
-            passage_parts.append(passage * attended)
+        para_aware = ops.concatenate([question, summaries], axis=2)  # (batch, L, 2 * D)
 
-        query_aware = self.dropout(ops.concatenate(passage_parts, axis=2), training=training)
-        para_aware = self.dropout(ops.concatenate([question, summaries], axis=2), training=training)
+        drop = functools.partial(self.dropout, training=training)
+        query_aware = [drop(passage), Attended(over_question, drop(para_aware))]
+        if self.fuse_product:
+            query_aware.append(drop(passage * ops.matmul(over_question, question)))
         return (
             self.passage_fusion(query_aware, passage_mask),
-            self.question_fusion(para_aware, question_mask),
+            self.question_fusion(drop(para_aware), question_mask),
             over_question,
         )
 

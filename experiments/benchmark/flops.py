@@ -18,11 +18,15 @@ def of_carc(model: CARC, inputs: Inputs) -> float:
     shared = _per_token(model.encoder) + _per_token(model.attention.projection)
     on_passage = model.attention.passage_fusion, model.passage_self_attention
     on_question = model.attention.question_fusion, model.question_self_attention
-    per_pair = model.vector_dim + 2 * settings.char_units + settings.units + 3 * encoded
+    # The fusion BiGRU projects what is attended to once a question word, not once a passage word.
+    gates = 2 * 3 * settings.units
+    moved = 2 * (2 * encoded) * gates
+    per_pair = model.vector_dim + 2 * settings.char_units + settings.units + gates
+    per_pair += encoded * (1 + settings.fuse_product)
     return float(
         np.count_nonzero(inputs["word_chars"]) * _per_token(model.embedding.spelling)
-        + passages.sum() * (shared + _per_token(*on_passage, model.pointer.passage_keys))
-        + questions.sum() * (shared + _per_token(*on_question, model.pointer.question_keys))
+        + passages.sum() * (shared - moved + _per_token(*on_passage, model.pointer.passage_keys))
+        + questions.sum() * (shared + moved + _per_token(*on_question, model.pointer.question_keys))
         + 2 * per_pair * (passages * questions).sum()
         + 2 * 3 * settings.units * (passages**2 + questions**2).sum()
     )

@@ -5,6 +5,7 @@ import tensorflow as tf
 
 from reader_core.bigru import BiGRU
 from reader_core.dropout import SequenceDropout
+from reader_core.pieces import Attended
 from tests import references
 
 
@@ -32,6 +33,27 @@ def test_outputs_and_gradients_are_those_of_keras(path, return_sequences, length
 
     found = results(ours, lambda: getattr(ours, path)(sequence, mask))
     expected = results(stock, lambda: stock(sequence, mask=mask))
+    for own, right in zip(found, expected, strict=True):
+        np.testing.assert_allclose(own, right, atol=2e-5)
+
+
+@pytest.mark.parametrize("path", ["run_packed", "run_unmasked"])
+def test_pieces_give_the_outputs_and_gradients_of_the_whole(path):
+    random, mask, layer = np.random.default_rng(0), tf.sequence_mask([3, 5], 5), BiGRU(4)
+    shapes = (2, 5, 3), (2, 5, 2), (2, 2, 4), (2, 5, 1)
+    sources = [tf.constant(random.normal(size=shape), tf.float32) for shape in shapes]
+    first, weights, values, last = sources
+    layer.build((None, None, 8))
+    references.randomise(layer)
+
+    def results(sequence):
+        with tf.GradientTape() as tape:
+            tape.watch(sources)
+            output = getattr(layer, path)(sequence(), mask)
+        return map(tf.convert_to_tensor, [output, *tape.gradient(output, sources + layer.weights)])
+
+    found = results(lambda: [first, Attended(weights, values), last])
+    expected = results(lambda: tf.concat([first, weights @ values, last], axis=2))
     for own, right in zip(found, expected, strict=True):
         np.testing.assert_allclose(own, right, atol=2e-5)
 
