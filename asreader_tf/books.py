@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import itertools
 import logging
 import random
 import re
@@ -11,7 +12,9 @@ from pathlib import Path
 
 import nltk
 
+from asreader_tf.files import read_questions
 from asreader_tf.formats import CONTEXT_SENTENCES, cbt_text
+from asreader_tf.overlap import HeldOutText
 from asreader_tf.questions import GAP
 from asreader_tf.text import tokenise
 from reader_core.cache import cached
@@ -35,20 +38,30 @@ Sentence = tuple[list[str], str]  # the tokens, and the letter of each one's typ
 
 
 def make_questions(
-    books: Sequence[Path], kind: str, out: Path, seed: int = 0, share: float = 1.0
+    books: Sequence[Path],
+    kind: str,
+    out: Path,
+    seed: int = 0,
+    share: float = 1.0,
+    avoid: Sequence[Path] = (),
 ) -> int:
-    """Write a `share` of the questions that the books give, and return how many that is."""
-    if out.resolve() in {book.resolve() for book in books}:
-        raise InputError(f"{out}: the questions would replace a book; choose another name")
+    """Write a `share` of the questions that the books give, and return how many that is.
+
+    No question holds a sentence that overlaps the questions in the files to `avoid`.
+    """
+    if out.resolve() in {path.resolve() for path in (*books, *avoid)}:
+        raise InputError(f"{out}: the questions would replace an input; choose another name")
+    held_out = HeldOutText(question for path in avoid for question in read_questions(path))
     count = 0
     with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         for number, book in enumerate(books, start=1):
             sentences = _tagged(read_passage(book))
             # Seeded by the book's own words, so other books and their order change nothing.
             chance = random.Random(value_digest(seed, sentences[:50]))
-            for question in questions_from(sentences, kind, chance, share):
-                file.write(question)
-                count += 1
+            for stretch in _clear_of(held_out, sentences, book):
+                for question in questions_from(stretch, kind, chance, share):
+                    file.write(question)
+                    count += 1
             logger.info("Book %d/%d, %s: %d questions so far", number, len(books), book.name, count)
         if not count:
             raise InputError(
@@ -83,6 +96,15 @@ def questions_from(
                 question = [*tokens[:gap], GAP, *tokens[gap + 1 :]]
                 texts = [*(words for words, _ in context), question]
                 yield cbt_text(texts, answer, sorted(candidates))
+
+
+def _clear_of(held_out: HeldOutText, sentences: list[Sentence], book: Path) -> list[list[Sentence]]:
+    """The stretches of a book between its sentences that overlap the held-out text."""
+    shared = [at for at, (tokens, _) in enumerate(sentences) if held_out.overlaps(tokens)]
+    if shared:
+        logger.info("%s: sentences left out as held-out text: %d", book.name, len(shared))
+    edges = itertools.pairwise([-1, *shared, len(sentences)])
+    return [sentences[before + 1 : after] for before, after in edges]
 
 
 def _tagged(text: str) -> list[Sentence]:

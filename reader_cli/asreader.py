@@ -38,6 +38,7 @@ def main() -> None:
 @click.option("--out", type=Path, required=True, help="The file to write, in CBT's format.")
 @click.option("--seed", type=int, default=0)
 @click.option("--share", type=SHARE, default=1.0, help="Of the possible questions, to keep.")
+@click.option("--avoid", type=QUESTIONS, multiple=True, help="Questions to share no text with.")
 def make_questions(**arguments: Any) -> None:
     """Make cloze questions from plain-text books."""
     start_keras()

@@ -6,7 +6,7 @@ import pytest
 
 from asreader_tf import InputError, books, read_questions
 from asreader_tf.corpus import Corpus
-from asreader_tf.formats import parse_cbt
+from asreader_tf.formats import cbt_text, parse_cbt
 from asreader_tf.text import tokenise
 from tests.support import DATA
 
@@ -87,6 +87,22 @@ def test_made_questions_follow_the_rule_and_the_seed():
         assert set(names) <= set(question.candidates) <= set(question.document) - {"saw"}
     assert made("NE", 0) == made("NE", 0) != made("NE", 1)
     assert not made("CN", 0)  # no noun comes twice
+
+
+def test_made_questions_avoid_held_out_text_in_another_edition(tmp_path, monkeypatch):
+    sentences = [(["Ann", *(f"w{at}x{n}" for n in range(12))], "N" + "C" * 12) for at in range(45)]
+    monkeypatch.setattr(books, "_tagged", lambda _: sentences)
+    book, held_out, out = (tmp_path / name for name in ("book.txt", "test.txt", "made.txt"))
+    book.write_text("Tagged above.")
+    shouted = [word.upper() for word in sentences[22][0]]
+    edition = [shouted[:4], [",", *shouted[4:6], "XXXXX", *shouted[7:]]]
+    held_out.write_text(cbt_text(edition, shouted[6], [shouted[6], "ANN"]))
+
+    assert books.make_questions([book], "NE", out) == 25
+    assert books.make_questions([book], "NE", out, avoid=[held_out]) == 4
+    assert "w22x" not in out.read_text()
+    with pytest.raises(InputError, match="would replace an input"):
+        books.make_questions([book], "NE", held_out, avoid=[held_out])
 
 
 def test_missing_nltk_data_says_how_to_get_it(tmp_path, monkeypatch):

@@ -1,0 +1,24 @@
+"""Finding text that held-out questions have too, such as an early draft of a test book."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from asreader_tf.questions import GAP, Question
+
+SHARED_WORDS = 12  # in a row, which two texts seldom have by chance
+
+
+class HeldOutText:
+    def __init__(self, questions: Iterable[Question]) -> None:
+        self._runs: set[int] = set()
+        for each in questions:
+            filled = [(each.answer or word) if word == GAP else word for word in each.question]
+            self._runs.update(_runs([*each.document, *filled]))
+
+    def overlaps(self, tokens: Sequence[str]) -> bool:
+        return bool(self._runs) and not self._runs.isdisjoint(_runs(tokens))
+
+
+def _runs(tokens: Sequence[str]) -> Iterator[int]:
+    """A hash of each run of words. Editions differ in case and punctuation, so neither counts."""
+    words = [token.lower() for token in tokens if token[:1].isalnum()]
+    return map(hash, zip(*(words[start:] for start in range(SHARED_WORDS)), strict=False))
