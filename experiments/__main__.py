@@ -74,6 +74,7 @@ def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
     """Train Attention Sum Readers, and compare them, their ensembles and the baselines."""
     start_keras()
     from experiments import cloze_sweep, runner
+    from experiments.tables import method_of
     from reader_core.training import open_devices
 
     benchmark, budget, runs = BENCHMARKS[name], given["budget"], given["runs"]
@@ -87,9 +88,10 @@ def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
     runner.run_cells(cells, runs, devices, given["cell"])
     paths = [records.record_path(runs, cell.name) for cell in cells]
     if all(path.exists() for path in paths):
-        statuses = (records.read(path)["status"] for path in paths)
-        if sound := [cell for cell, own in zip(cells, statuses, strict=True) if own == "finished"]:
-            records.write(folder / "sweep.json", sweep | workload.compare(sound, runs, folder))
+        ended = dict(zip(cells, map(records.read, paths), strict=True))
+        if sound := [cell for cell in cells if ended[cell]["status"] == "finished"]:
+            compared = workload.compare(sound, runs, folder, method_of(sweep, ended.values()))
+            records.write(folder / "sweep.json", sweep | compared)
     _show(folder)
 
 

@@ -10,6 +10,7 @@ ROWS = (
     "Word distance baseline",
     "Most frequent candidate",
 )
+OF_SEVERAL_MODELS = ROWS[1:4]
 
 
 class Benchmark(NamedTuple):

@@ -92,7 +92,7 @@ class ClozeWorkload:
             for seed in range(models)
         ]
 
-    def compare(self, cells: Sequence[Cell], runs: Path, out: Path) -> records.Record:
+    def compare(self, cells: Sequence[Cell], runs: Path, out: Path, method: str) -> records.Record:
         """Choose on validation, mark the test questions, and save the plots and the ensembles."""
         readers = [ASReader.load(model_of(cell, runs)) for cell in cells]
         on_dev, on_test = (
@@ -102,16 +102,17 @@ class ClozeWorkload:
         singles = np.array([reading.marks(each, self.test) for each in on_test])
         top = choose(on_dev, self.dev, "top-mean")
         marks, members = [singles[top[0]], singles[top].mean(axis=0)], [top[:1], top]
-        for method in ("average", "greedy"):
-            members.append(taken := choose(on_dev, self.dev, method))
+        for name in ("average", "greedy"):
+            members.append(taken := choose(on_dev, self.dev, name))
             marks.append(reading.marks(reading.averaged([on_test[at] for at in taken]), self.test))
-            Ensemble.of([readers[at] for at in taken]).save_whole(out / f"{method}.keras")
+            Ensemble.of([readers[at] for at in taken]).save_whole(out / f"{name}.keras")
         for baseline in (baselines.word_distance, baselines.frequency):
             marks.append(reading.marks(baseline(self.test), self.test))
         by_row = dict(zip(ROWS, marks, strict=True))
         shown = {row: by_row[row] for row in (ROWS[0], ROWS[2], ROWS[-1])}
-        title = f"Test accuracy on {self.description['data']}"
-        plots.draw_accuracy(shown, self.test, out / "accuracy.png", title)
+        if len(cells) == 1:
+            del shown[ROWS[2]]
+        plots.draw_accuracy(shown, self.test, out / "accuracy.png", f"Test accuracy. {method}")
         by_row |= {cell.label: own for cell, own in zip(cells, singles, strict=True)}
         return {
             "members": {

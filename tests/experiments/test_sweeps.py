@@ -91,6 +91,8 @@ def test_a_cloze_sweep_prints_our_table_beside_the_papers(tmp_path):
     invoke(main, "report", f"--runs={tmp_path}", f"--publish={tmp_path / 'copy'}")
     assert invoke(main, "report", f"--runs={tmp_path / 'copy'}").stdout == table
     assert not list((tmp_path / "copy").rglob("*.keras"))
+    alone = invoke(main, "cloze", "cbt-NE", *options, "--models=1").stdout
+    assert "| Average ensemble | not run |" in alone and "| Single model | not run" not in alone
 
 
 def test_differences_are_paired():
