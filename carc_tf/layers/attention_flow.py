@@ -1,6 +1,5 @@
 """BiDAF's attention flow (Seo et al. 2017), which replaces coattention in the ablation."""
 
-import functools
 from typing import Any
 
 import keras
@@ -50,7 +49,9 @@ class AttentionFlow(keras.layers.Layer):
         over_passage = ops.cast(masked_softmax(best_match, passage_mask), passage.dtype)
         summary = ops.matmul(over_passage[:, None, :], passage)  # (batch, 1, D)
 
-        drop = functools.partial(self.dropout, training=training)
+        def drop(piece: Tensor) -> Tensor:
+            return self.dropout(piece, training=training)
+
         flow = [drop(passage), Attended(over_question, drop(question))]
         flow += [drop(passage * attended), passage * drop(summary)]
         return (

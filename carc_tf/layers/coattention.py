@@ -1,6 +1,5 @@
 """The coattention layer (section 2.4, equations 4 to 8), after Xiong et al.'s DCN."""
 
-import functools
 from typing import Any
 
 import keras
@@ -66,7 +65,9 @@ class Coattention(keras.layers.Layer):
         summaries = ops.matmul(over_passage, passage)  # (batch, L, D)
         para_aware = ops.concatenate([question, summaries], axis=2)  # (batch, L, 2 * D)
 
-        drop = functools.partial(self.dropout, training=training)
+        def drop(piece: Tensor) -> Tensor:
+            return self.dropout(piece, training=training)
+
         query_aware = [drop(passage), Attended(over_question, drop(para_aware))]
         if self.fuse_product:
             query_aware.append(drop(passage * ops.matmul(over_question, question)))
