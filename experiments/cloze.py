@@ -2,15 +2,13 @@
 
 from typing import NamedTuple
 
-ROWS = (
-    "Single model",
-    "Mean of the top 20% of models",
-    "Average ensemble",
-    "Greedy ensemble",
-    "Word distance baseline",
-    "Most frequent candidate",
-)
-OF_SEVERAL_MODELS = ROWS[1:4]
+SINGLE = "Single model"
+TOP_MEAN = "Mean of the top 20% of models"
+AVERAGE = "Average ensemble"
+GREEDY = "Greedy ensemble"
+WORD_DISTANCE = "Word distance baseline"
+FREQUENCY = "Most frequent candidate"
+ROWS = (SINGLE, TOP_MEAN, AVERAGE, GREEDY, WORD_DISTANCE, FREQUENCY)
 
 
 class Benchmark(NamedTuple):

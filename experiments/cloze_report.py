@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from experiments import records, tables
-from experiments.cloze import BENCHMARKS, OF_SEVERAL_MODELS, ROWS
+from experiments.cloze import AVERAGE, BENCHMARKS, GREEDY, ROWS, SINGLE
 from experiments.statistics import Estimate
 from experiments.tables import Figure, Row
 
@@ -17,7 +17,6 @@ def write(sweep: records.Record, runs: Mapping[str, list[records.Record]], folde
     accuracies = {
         label: Estimate.of(records.unpack(marks)[None])
         for label, marks in sweep.get("marks", {}).items()
-        if len(runs) > 1 or label not in OF_SEVERAL_MODELS
     }
     paper = dict(zip(ROWS, benchmark.paper, strict=False))
 
@@ -28,10 +27,9 @@ def write(sweep: records.Record, runs: Mapping[str, list[records.Record]], folde
     rows = []
     for label in ROWS:
         rows.append(row(label) | {"Paper (official questions)": str(paper.get(label, "not given"))})
-        if "ensemble" in label and label in accuracies:
-            rows[-1]["Δ single"] = Figure(accuracies[label] - accuracies[ROWS[0]], "+.1f")
-        members = sweep["members"].get(label, []) if label in accuracies else []
-        rows[-1]["Made of"] = ", ".join(members)
+        if label in (AVERAGE, GREEDY) and label in accuracies:
+            rows[-1]["Δ single"] = Figure(accuracies[label] - accuracies[SINGLE], "+.1f")
+        rows[-1]["Made of"] = ", ".join(sweep.get("members", {}).get(label, []))
     models = []
     for label, own in runs.items():
         models.append(row(label, own[0]["status"] if own else "not run"))

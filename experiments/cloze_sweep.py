@@ -11,7 +11,7 @@ from asreader_tf.ensemble import choose
 from asreader_tf.settings import RECIPES, Settings
 from asreader_tf.training import make_task
 from experiments import records, sources
-from experiments.cloze import ROWS, Benchmark
+from experiments.cloze import AVERAGE, FREQUENCY, GREEDY, SINGLE, TOP_MEAN, WORD_DISTANCE, Benchmark
 from experiments.runner import Cell, model_of
 from reader_core import training
 from reader_core.downloads import Download
@@ -101,23 +101,20 @@ class ClozeWorkload:
         )
         singles = np.array([reading.marks(each, self.test) for each in on_test])
         top = choose(on_dev, self.dev, "top-mean")
-        marks, members = [singles[top[0]], singles[top].mean(axis=0)], [top[:1], top]
-        for name in ("average", "greedy"):
-            members.append(taken := choose(on_dev, self.dev, name))
-            marks.append(reading.marks(reading.averaged([on_test[at] for at in taken]), self.test))
-            Ensemble.of([readers[at] for at in taken]).save_whole(out / f"{name}.keras")
-        for baseline in (baselines.word_distance, baselines.frequency):
-            marks.append(reading.marks(baseline(self.test), self.test))
-        by_row = dict(zip(ROWS, marks, strict=True))
-        shown = {row: by_row[row] for row in (ROWS[0], ROWS[2], ROWS[-1])}
-        if len(cells) == 1:
-            del shown[ROWS[2]]
+        members, marks = {SINGLE: top[:1]}, {SINGLE: singles[top[0]]}
+        if len(cells) > 1:
+            members[TOP_MEAN], marks[TOP_MEAN] = top, singles[top].mean(axis=0)
+            for row, name in ((AVERAGE, "average"), (GREEDY, "greedy")):
+                members[row] = taken = choose(on_dev, self.dev, name)
+                together = reading.averaged([on_test[at] for at in taken])
+                marks[row] = reading.marks(together, self.test)
+                Ensemble.of([readers[at] for at in taken]).save_whole(out / f"{name}.keras")
+        marks[WORD_DISTANCE] = reading.marks(baselines.word_distance(self.test), self.test)
+        marks[FREQUENCY] = reading.marks(baselines.frequency(self.test), self.test)
+        shown = {row: marks[row] for row in (SINGLE, AVERAGE, FREQUENCY) if row in marks}
         plots.draw_accuracy(shown, self.test, out / "accuracy.png", f"Test accuracy. {method}")
-        by_row |= {cell.label: own for cell, own in zip(cells, singles, strict=True)}
+        marks |= {cell.label: own for cell, own in zip(cells, singles, strict=True)}
         return {
-            "members": {
-                row: [cells[at].label for at in taken]
-                for row, taken in zip(ROWS, members, strict=False)
-            },
-            "marks": {row: records.pack(100 * values) for row, values in by_row.items()},
+            "members": {row: [cells[at].label for at in taken] for row, taken in members.items()},
+            "marks": {row: records.pack(100 * values) for row, values in marks.items()},
         }

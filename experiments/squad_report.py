@@ -85,8 +85,9 @@ def _judge(claim: Claim, whole: Runs, is_full: bool) -> Row:
     found = verdict(claim, differences)
     if not is_full:
         # Rows of equal length can be compared early. A figure of a finished run can't.
+        between_rows = all(isinstance(each, str) for each in claim.than)
         leaning = f"; so far it {_LEANINGS.get(found, 'is within the noise')}"
-        found = "too short to tell" + leaning * all(isinstance(each, str) for each in claim.than)
+        found = f"too short to tell{leaning if between_rows else ''}"
     evidence = (
         f"{Figure(difference, '+' + _style(claim.measure))} against {other}"
         for difference, other in zip(differences, claim.than, strict=True)
