@@ -14,7 +14,7 @@ from typing import Any, Protocol
 import keras
 
 from experiments import records
-from reader_core import hardware, training
+from reader_core import training
 from reader_core.errors import DivergedError, InputError
 from reader_core.files import replacing, value_digest
 from reader_core.run_folder import FolderInUseError, RunFolder
@@ -93,18 +93,20 @@ def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
     task = dataclasses.replace(cell.workload.task(settings), on_line=on_line)
     try:
         run = training.train(task, settings, folder, devices)
-        outcome = {"status": "finished", "history": run.history, **cell.workload.measure(run)}
+        history = run.history
+        outcome = {"status": "finished", "history": history, **cell.workload.measure(run)}
         if cell.workload.keeps_models and devices.is_chief:  # a larger budget replaces the folder's
             with replacing(model_of(cell, runs)) as draft:
                 shutil.copy(folder.model, draft)
     except DivergedError:
         logger.warning("%s diverged", cell.label)
-        outcome = {"status": "diverged", "history": folder.read_history()}
-    precision = hardware.choose_precision(settings.precision, hardware.gpus())
+        history = folder.read_history()
+        outcome = {"status": "diverged", "history": history}
+    machines = training.machines_of(history) or [training.describe_machine(settings)]
     record = {
         "settings": dataclasses.asdict(settings),
         "data": cell.workload.description,
-        "hardware": f"{hardware.describe()}, {keras.backend.backend()}, {precision}",
+        "hardware": ", then ".join(dict.fromkeys(machines)),
     }
     if devices.is_chief:
         records.write(records.record_path(runs, cell.name), record | outcome)

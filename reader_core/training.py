@@ -59,6 +59,17 @@ def open_devices(settings: TrainingSettings) -> Any:
     return backends.current().Devices(settings.distribute)
 
 
+def describe_machine(settings: TrainingSettings) -> str:
+    """The device, backend and precision that these settings train with here."""
+    precision = hardware.choose_precision(settings.precision, hardware.gpus())
+    return f"{hardware.describe()}, {keras.backend.backend()}, {precision}"
+
+
+def machines_of(history: History) -> list[str]:
+    """In order. A line names its machine only where the run began or moved."""
+    return [line["hardware"] for line in history if "hardware" in line]
+
+
 def train(task: Task, settings: TrainingSettings, folder: RunFolder, devices: Any) -> Run:
     """Train up to `settings.steps`, from the folder's checkpoint if it has one."""
     claim = folder.claimed(settings, task.data) if devices.is_chief else contextlib.nullcontext()
@@ -135,7 +146,7 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
     hardware.warn_of_unused_card()
     replicas = f", {trainer.devices.replicas} replicas" * (trainer.devices.replicas > 1)
     logger.info("Training on %s in %s%s", hardware.describe(), trainer.precision, replicas)
-    meter = _Meter()
+    meter, machine = _Meter(), describe_machine(settings)
     with progress_bar("Step", steps) as advance:
         for done, loss in enumerate(trainer.losses(steps), start=steps.start + 1):
             meter.add(loss, len(trainer.plan.batch(done - 1)), compiled=done == steps.start + 1)
@@ -149,7 +160,9 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
             if not save and done % LOG_EVERY:
                 advance("")
                 continue
-            line = {"step": done, **meter.reading()}
+            line: dict[str, Any] = {"step": done, **meter.reading()}
+            if machines_of(history)[-1:] != [machine]:
+                line["hardware"] = machine
             history.append(line)
             if trainer.devices.is_chief:
                 _record(trainer, history, folder, evaluate, save)

@@ -52,6 +52,16 @@ def test_budgets_go_on_from_each_other_and_divergence_stops_no_other_cell(tmp_pa
         assert (record["history"][-1]["step"], workload.batches) == (steps, batches)
 
 
+def test_a_record_names_every_machine_that_trained_its_cell(tmp_path, monkeypatch):
+    for steps, machine in [(3, "laptop"), (6, "laptop"), (9, "card")]:
+        monkeypatch.setattr("reader_core.hardware.describe", lambda name=machine: name)
+        cell = Cell("cell", SETTINGS.changed({"steps": steps}), LinearWorkload())
+        run_cells([cell], tmp_path, open_devices(SETTINGS))
+    record = records.read(records.record_path(tmp_path, cell.name))
+    assert [each.split(",")[0] for each in record["hardware"].split(" then ")] == ["laptop", "card"]
+    assert [line["step"] for line in record["history"] if "hardware" in line] == [3, 9]
+
+
 def test_the_tables_share_the_papers_own_cell():
     workload = squad_sweep.SquadWorkload(squad_sweep.find_files("smoke", {}))
     settings = squad_sweep.settings_for("paper", "paper", None, {})
