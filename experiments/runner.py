@@ -23,6 +23,7 @@ from reader_core.settings import TrainingSettings
 logger = logging.getLogger(__name__)
 
 SHORT_STEPS = 1_000
+SHORT_EVALUATE_EVERY = 250
 
 
 class Workload(Protocol):
@@ -82,8 +83,15 @@ def _folder_of(cell: Cell, runs: Path) -> RunFolder:
     return own if own.path.exists() or shared.steps_taken() > cell.settings.steps else shared
 
 
+def _at_short_budget(cell: Cell) -> Cell:
+    changes = {"steps": SHORT_STEPS}
+    if not cell.settings.patience:  # which counts evaluations, so more of them would stop it sooner
+        changes["evaluate_every"] = min(cell.settings.evaluate_every, SHORT_EVALUATE_EVERY)
+    return dataclasses.replace(cell, settings=cell.settings.changed(changes))
+
+
 def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
-    short = dataclasses.replace(cell, settings=cell.settings.changed({"steps": SHORT_STEPS}))
+    short = _at_short_budget(cell)
     passes_short = _steps_taken(cell, runs) <= SHORT_STEPS < cell.settings.steps
     # A longer run records the short budget on its way, so that budget never trains it again.
     if passes_short and short.id == cell.id and not _is_finished(short, runs):

@@ -16,7 +16,7 @@ from carc_tf.training import make_task, report_on
 from carc_tf.training_set import TrainingSet
 from experiments import records, sources
 from experiments.declarations import PAPER_STEPS, Experiment
-from experiments.runner import SHORT_STEPS, Cell
+from experiments.runner import SHORT_EVALUATE_EVERY, SHORT_STEPS, Cell
 from reader_core import training
 from reader_core.files import file_digest
 from reader_core.plan import reading_batches
@@ -27,7 +27,7 @@ TRAINING_SAMPLE = 1_000
 
 BUDGETS: dict[str, dict[str, object]] = {
     "paper": {"steps": PAPER_STEPS, "evaluate_every": 1_000},
-    "short": {"steps": SHORT_STEPS, "evaluate_every": 250},
+    "short": {"steps": SHORT_STEPS, "evaluate_every": SHORT_EVALUATE_EVERY},
     "smoke": {"steps": 20, "evaluate_every": 10, "batch_size": 10, "units": 16, "char_units": 8},
 }
 _OFFICIAL = {"train": official.TRAIN, "dev": official.DEV, "vectors": official.GLOVE}

@@ -52,6 +52,16 @@ def test_budgets_go_on_from_each_other_and_divergence_stops_no_other_cell(tmp_pa
         assert (record["history"][-1]["step"], workload.batches) == (steps, batches)
 
 
+@pytest.mark.parametrize(("patience", "expected"), [(0, [2, 4]), (5, [4])])
+def test_a_longer_run_leaves_the_short_budget_its_curve(tmp_path, monkeypatch, patience, expected):
+    monkeypatch.setattr("experiments.runner.SHORT_STEPS", 4)
+    monkeypatch.setattr("experiments.runner.SHORT_EVALUATE_EVERY", 2)
+    cell = Cell("cell", SETTINGS.changed({"patience": patience}), LinearWorkload())
+    run_cells([cell], tmp_path, open_devices(SETTINGS))
+    history = records.read(records.record_path(tmp_path, f"{cell.id}-4"))["history"]
+    assert [line["step"] for line in history if "dev" in line] == expected
+
+
 def test_a_record_names_every_machine_that_trained_its_cell(tmp_path, monkeypatch):
     for steps, machine in [(3, "laptop"), (6, "laptop"), (9, "card")]:
         monkeypatch.setattr("reader_core.hardware.describe", lambda name=machine: name)
