@@ -3,7 +3,6 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 TORCH_READY := .venv-torch/ready
-PIP := -m pip install --disable-pip-version-check --constraint constraints.txt
 EXTRAS = dev$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo ,gpu)
 
 # Only a variable on make's own command line counts: names like DATA are common in environments.
@@ -61,20 +60,16 @@ benchmark: $(READY)
 check-gpu: $(READY)
 	@$(BIN)/python -m experiments.check_gpu
 
-check_python = $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { echo \
-	"Keras needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) -V 2>&1)." \
-	"Name another: make setup PYTHON=python3.11" >&2; exit 1; }
+# A finished environment keeps its Python, unless PYTHON= names another.
+python_of = $(if $(or $(call given,PYTHON),$(if $(wildcard $(1)/ready),,new)),$(PYTHON),$(1)/bin/python)
+if_other_python = $(if $(call given,PYTHON),$(if $(shell $(PYTHON) scripts/environment.py $(1)),FORCE))
 
-$(READY): pyproject.toml constraints.txt
-	@$(check_python)
-	@echo "Installing into .venv" >&2
-	@$(PYTHON) -m venv .venv
-	@$(BIN)/python $(PIP) --quiet --editable '.[$(EXTRAS)]' >&2
+$(READY): pyproject.toml constraints.txt $(call if_other_python,.venv)
+	@$(call python_of,.venv) scripts/environment.py .venv --editable '.[$(EXTRAS)]'
 	@touch $@
 
-$(TORCH_READY): requirements-torch.txt constraints.txt
-	@$(check_python)
-	@echo "Installing into .venv-torch" >&2
-	@$(PYTHON) -m venv .venv-torch
-	@.venv-torch/bin/python $(PIP) --quiet --requirement requirements-torch.txt >&2
+$(TORCH_READY): requirements-torch.txt constraints.txt $(call if_other_python,.venv-torch)
+	@$(call python_of,.venv-torch) scripts/environment.py .venv-torch -r requirements-torch.txt
 	@touch $@
+
+FORCE:

@@ -16,6 +16,7 @@ from reader_core.cores import usable_cores
 from reader_core.errors import InputError
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_MADV_HUGEPAGE = 14  # Linux's number; some builds of Python leave it out of `mmap`
 _HUGE_PAGE_BYTES = 6 * 2**30
 
 
@@ -75,7 +76,7 @@ def _keep_freed_memory() -> None:
     # Mark the addresses that the heap will grow into for huge pages. This touches no memory.
     libc.malloc.restype, size = ctypes.c_void_p, ctypes.c_size_t(_HUGE_PAGE_BYTES)
     if block := libc.malloc(size):
-        libc.madvise(ctypes.c_void_p(block & -mmap.PAGESIZE), size, mmap.MADV_HUGEPAGE)
+        libc.madvise(ctypes.c_void_p(block & -mmap.PAGESIZE), size, _MADV_HUGEPAGE)
         libc.malloc(ctypes.c_size_t(2**20))  # above the block, so that no trim gives it back
         libc.free(ctypes.c_void_p(block))
 
