@@ -8,7 +8,7 @@ import pytest
 from reader_core.downloads import Download, fetch
 from reader_core.errors import InputError
 
-CONTENT = b"Ann met Bob."
+CONTENT = b"Ann met Bob." * 20_000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
 
 
@@ -16,6 +16,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         body = {"/right": CONTENT, "/wrong": CONTENT.upper(), "/cut": CONTENT[:4]}.get(self.path)
+        if self.path == "/dropping":
+            self.send_a_little(int(self.headers["Range"].removeprefix("bytes=").rstrip("-")))
+            return
         if body is None:
             self.send_error(404)
             return
@@ -24,16 +27,26 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def send_a_little(self, first):
+        if len(self.server.requests) in self.server.outage:
+            self.send_error(503)
+            return
+        self.send_response(206)
+        self.send_header("Content-Length", str(len(CONTENT) - first))
+        self.end_headers()
+        self.wfile.write(CONTENT[first : first + 70_000])
+
 
 @pytest.fixture(autouse=True)
 def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("reader_core.downloads.PAUSES", (0, 0))
 
 
 @pytest.fixture
 def server():
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests = []
+        server.requests, server.outage = [], ()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -66,7 +79,15 @@ def test_a_failure_says_what_to_get_and_where_to_put_it(server, tmp_path, route,
     with pytest.raises(InputError, match=rf"\Adev\.json .*{cause}.*\Z") as raised:
         fetch(download, tmp_path)
     assert f"get it from {download.url} and put it at {tmp_path / 'dev.json'}" in str(raised.value)
-    assert list(tmp_path.iterdir()) == []
+    assert not (tmp_path / "dev.json").exists()
+
+
+def test_a_download_goes_on_after_dropped_connections_and_after_giving_up(server, tmp_path):
+    download, server.outage = published(server.server_port, "dropping"), (3, 4)
+    with pytest.raises(InputError, match=r"503.*goes on from its first 1\d\d,\d+ bytes"):
+        fetch(download, tmp_path)
+    assert fetch(download, tmp_path).read_bytes() == CONTENT
+    assert len(server.requests) == 6 and not list(tmp_path.glob("*.part"))
 
 
 def test_a_refused_connection_is_named(tmp_path):
