@@ -31,7 +31,7 @@ class Batcher:
     def __init__(self, corpus: Corpus, vocabulary: Vocabulary, settings: Settings) -> None:
         self.corpus, self.settings, self.first_spare = corpus, settings, len(vocabulary) + 1
         words = corpus.words
-        self.ids = vocabulary.ids(words)
+        self.ids = vocabulary.ids(words, exact=settings.exact_words)
         self.gap = words.index(GAP)
         self.capitalised = np.array([word[:1].isupper() for word in words])
         self.is_word = np.array([any(map(str.isalnum, word)) for word in words])

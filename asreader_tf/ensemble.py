@@ -40,10 +40,14 @@ class Ensemble(ClozeModel):
     @classmethod
     def of(cls, readers: Sequence[ASReader]) -> Self:
         """Copy readers that were trained on the same data. Their sizes may differ."""
-        if len({(each.vocabulary.words, each.settings.spare_vectors) for each in readers}) != 1:
+        lookups = {
+            (each.vocabulary.words, each.settings.spare_vectors, each.settings.exact_words)
+            for each in readers
+        }
+        if len(lookups) != 1:
             raise InputError(
                 "an ensemble needs models with one vocabulary: train them on the same data, "
-                "with the same max_words and spare_vectors"
+                "with the same max_words, spare_vectors and exact_words"
             )
         member_settings = [dataclasses.asdict(reader.settings) for reader in readers]
         ensemble = cls(readers[0].settings, readers[0].vocabulary_size, member_settings)

@@ -1,4 +1,4 @@
-"""The attention sum, and the loss on it."""
+"""The attention sum, the loss on it, and the weights that the GRUs start from."""
 
 import keras
 from keras import ops
@@ -42,3 +42,12 @@ def answer_loss(targets: Tensor, probabilities: Tensor) -> Tensor:
     """-log P(answer) for each example. `targets` (batch, 1) is where the answer first occurs."""
     right = ops.take_along_axis(probabilities, ops.cast(targets, "int32"), axis=1)
     return -ops.log(right[:, 0] + 1e-30)
+
+
+@keras.saving.register_keras_serializable(package="asreader_tf")
+class OrthogonalGates(keras.initializers.Initializer):
+    """An orthogonal matrix for each of the three gates that a Keras GRU keeps side by side."""
+
+    def __call__(self, shape: Shape, dtype: str | None = None) -> Tensor:
+        gate = (shape[0], shape[1] // 3)
+        return ops.concatenate([keras.initializers.Orthogonal()(gate, dtype) for _ in range(3)], 1)

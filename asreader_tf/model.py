@@ -13,7 +13,7 @@ from asreader_tf import reading
 from asreader_tf.asking import Candidate, RawQuestion
 from asreader_tf.batches import BATCH_SPECS, Batcher
 from asreader_tf.corpus import Corpus, Data
-from asreader_tf.layers import AttentionSum, answer_loss
+from asreader_tf.layers import AttentionSum, OrthogonalGates, answer_loss
 from asreader_tf.settings import Settings
 from asreader_tf.training_set import trainable_rows
 from reader_core import backends
@@ -94,8 +94,9 @@ class ASReader(ClozeModel):
             embeddings_initializer=keras.initializers.RandomUniform(-0.1, 0.1),
             name="embedding",
         )
-        self.document_encoder = BiGRU(settings.units, True, "orthogonal", name="document_encoder")
-        self.question_encoder = BiGRU(settings.units, False, "orthogonal", name="question_encoder")
+        start = OrthogonalGates() if settings.orthogonal_gates else "orthogonal"
+        self.document_encoder = BiGRU(settings.units, True, start, start, name="document_encoder")
+        self.question_encoder = BiGRU(settings.units, False, start, start, name="question_encoder")
         self.attention_sum = AttentionSum(name="attention_sum")
         self.finish(answer_loss)
 

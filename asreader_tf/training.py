@@ -10,7 +10,7 @@ from asreader_tf.corpus import Corpus, Data
 from asreader_tf.model import ASReader
 from asreader_tf.questions import ENTITY_PREFIX, GAP
 from asreader_tf.reading import require_answers
-from asreader_tf.settings import RECIPES, Settings
+from asreader_tf.settings import CORRECTED, RECIPES, Settings
 from asreader_tf.training_set import trainable_rows
 from reader_core import training
 from reader_core.run_folder import RunFolder
@@ -30,6 +30,7 @@ def train(
 ) -> training.Run:
     """Do what `asreader train` does. Of a whole data set it takes the right split, and `kind`."""
     chosen = from_recipe(RECIPES, recipe, settings, steps)
+    chosen = RunFolder(out).as_begun(chosen, set(CORRECTED) - set(settings or ()))
     devices = training.open_devices(chosen)
     dev_corpus = Corpus.open(dev, "valid", kind)  # first, because it fails sooner
     task = make_task(Corpus.open(train, "train", kind), dev_corpus, chosen)

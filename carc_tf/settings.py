@@ -1,4 +1,4 @@
-"""CARC's settings, and the recipes that name sets of them. The defaults are the `paper` recipe."""
+"""CARC's settings, and the recipes that name sets of them."""
 
 from dataclasses import dataclass
 
@@ -60,7 +60,10 @@ ARCHITECTURE = (
     "vector_dtype",
 )
 
-_PAPER = Settings(steps=50_000)
+# The paper's recipes once had these at their defaults, and a run that began so goes on so.
+CORRECTED = ("affinity",)
+
+_PAPER = Settings(steps=50_000, affinity="plain", checkpoint_seconds=30)
 _FAST = Settings(
     char_units=16,
     encoder_layers=2,
@@ -73,6 +76,7 @@ _FAST = Settings(
     warmup_steps=100,
     long_examples="window",
     vector_dtype="int8",
+    checkpoint_seconds=30,
 )
 RECIPES = {
     "fast": _FAST,

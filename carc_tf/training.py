@@ -18,7 +18,7 @@ from carc_tf.formats import read_examples
 from carc_tf.model import CARC
 from carc_tf.reading import Reading
 from carc_tf.scoring import score
-from carc_tf.settings import ARCHITECTURE, FINE_TUNING, RECIPES, Settings
+from carc_tf.settings import ARCHITECTURE, CORRECTED, FINE_TUNING, RECIPES, Settings
 from carc_tf.training_set import TrainingSet
 from carc_tf.word_vectors import choose_vectors
 from reader_core import training
@@ -50,6 +50,7 @@ def train(
     """Do what `carc train` does. `settings` change the recipe's; `init` is a model to fine-tune."""
     changes = settings or {}
     chosen = from_recipe(FINE_TUNING if init else RECIPES, recipe, changes, steps)
+    chosen = RunFolder(out).as_begun(chosen, set(CORRECTED) - set(changes))
     devices = training.open_devices(chosen)
 
     examples, dev_examples = _examples(train), None if dev is None else _examples(dev)

@@ -62,7 +62,7 @@ def carc(name: str, recipe: str, seeds: str, **given: Any) -> None:
     cells = squad_sweep.cells_of(experiment, settings, numbers, workload)
     folder, _ = _declare(name, recipe, cells, given)
     runner.run_cells(cells, given["runs"], devices, given["cell"])
-    _show(folder)
+    _show(folder, runner.copy_models(cells, given["runs"], folder) if devices.is_chief else [])
 
 
 @main.command()
@@ -92,7 +92,7 @@ def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
         if sound := [cell for cell in cells if ended[cell]["status"] == "finished"]:
             compared = workload.compare(sound, runs, folder, method_of(sweep, ended.values()))
             records.write(folder / "sweep.json", sweep | compared)
-    _show(folder)
+    _show(folder, runner.copy_models(cells, runs, folder) if devices.is_chief else [])
 
 
 @main.command()
@@ -100,6 +100,7 @@ def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
 @click.option("--publish", type=Path, help="Also copy the reports and records to this folder.")
 def report(runs: Path, publish: Path | None) -> None:
     """Redraw every report from what has finished."""
+    start_keras()
     from experiments import report
 
     if not (folders := report.sweeps_in(runs)):
@@ -149,11 +150,13 @@ def _declare(
     return folder, sweep
 
 
-def _show(folder: Path) -> None:
+def _show(folder: Path, models: Sequence[Path] = ()) -> None:
     from experiments.report import write_report
 
     print_text(write_report(folder))
     click.echo(f"The report is in {folder}", err=True)
+    for model in models:
+        click.echo(f"The best model on dev is {model}", err=True)
 
 
 if __name__ == "__main__":

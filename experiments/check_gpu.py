@@ -1,4 +1,4 @@
-"""`make check-gpu`: worst-case steps in mixed precision under an 11 GB cap, and their peak."""
+"""`make check-gpu`: worst-case steps in the precision that the card trains in, under 11 GB."""
 
 import json
 import math
@@ -15,16 +15,16 @@ def check() -> dict[str, object]:
     from experiments.benchmark import memory, worst_case
     from reader_core import backends, hardware
 
-    changes = {"precision": "float16", "gpu_memory_gb": CAP_GB, "distribute": "off"}
+    changes = {"gpu_memory_gb": CAP_GB, "distribute": "off"}
     try:
         trainer = worst_case.trainer(RECIPES["paper"].changed(changes))
-        losses = list(trainer.losses(range(STEPS)))
+        losses = list(map(float, trainer.losses(range(STEPS))))
         training_peak = memory.gpu_peak()
         worst_case.read_test_batch(trainer.reader())
     except backends.current().OutOfMemoryError:
         raise InputError(f"out of memory under {CAP_GB} GB: train with accumulate=2") from None
     if not all(map(math.isfinite, losses)):
-        raise InputError(f"the loss is not finite in float16: {losses}")
+        raise InputError(f"the loss is not finite in {trainer.precision}: {losses}")
     return {
         "device": hardware.describe(),
         "precision": trainer.precision,

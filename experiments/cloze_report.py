@@ -18,7 +18,10 @@ def write(sweep: records.Record, runs: Mapping[str, list[records.Record]], folde
         label: Estimate.of(records.unpack(marks)[None])
         for label, marks in sweep.get("marks", {}).items()
     }
-    paper = dict(zip(ROWS, benchmark.paper, strict=False))
+    paper: list[Row] = [
+        {"The paper's row": label, "Test accuracy on the official questions": str(figure)}
+        for label, figure in zip(ROWS, benchmark.paper, strict=False)
+    ]
 
     def row(label: str, missing: str = "not run") -> Row:
         figure = Figure(accuracies[label]) if label in accuracies else missing
@@ -26,7 +29,7 @@ def write(sweep: records.Record, runs: Mapping[str, list[records.Record]], folde
 
     rows = []
     for label in ROWS:
-        rows.append(row(label) | {"Paper (official questions)": str(paper.get(label, "not given"))})
+        rows.append(row(label))
         if label in (AVERAGE, GREEDY) and label in accuracies:
             rows[-1]["Δ single"] = Figure(accuracies[label] - accuracies[SINGLE], "+.1f")
         rows[-1]["Made of"] = ", ".join(sweep.get("members", {}).get(label, []))
@@ -45,6 +48,8 @@ def write(sweep: records.Record, runs: Mapping[str, list[records.Record]], folde
         "Models, their steps and the ensembles' members are chosen on validation questions alone. "
         "The 95% bootstrap intervals are over the test questions, and differences are paired.",
         tables.markdown(models),
+        "The paper's figures can be set against ours only if the data above is the official set.",
+        tables.markdown(paper),
     ]
     if accuracies:
         paragraphs.append("![Accuracy by length, candidates and frequency rank](accuracy.png)")

@@ -10,9 +10,10 @@ from asreader_tf.corpus import Corpus
 from asreader_tf.ensemble import choose
 from asreader_tf.settings import RECIPES, Settings
 from asreader_tf.training import make_task
-from experiments import records, sources
+from experiments import fingerprints, records, sources
+from experiments.cells import Cell
 from experiments.cloze import AVERAGE, FREQUENCY, GREEDY, SINGLE, TOP_MEAN, WORD_DISTANCE, Benchmark
-from experiments.runner import Cell, model_of
+from experiments.runner import model_of
 from reader_core import training
 from reader_core.downloads import Download
 from reader_core.errors import InputError
@@ -40,7 +41,11 @@ _OFFICIAL = {
         "77bfe0d91dbc9774991bbce59895743adfc984eafffc328a7b1d34a89e2b5646",
     ),
 }
-_SMOKE = {"steps": 20, "evaluate_every": 10, "batch_size": 8, "embedding_dim": 16, "units": 16}
+_BUDGETS: dict[str, dict[str, object]] = {
+    "paper": {"patience": 5},  # CBT's 2,000 validation questions are a point of noise
+    "short": {},
+    "smoke": {"steps": 20, "evaluate_every": 10, "batch_size": 8, "embedding_dim": 16, "units": 16},
+}
 
 
 def find_data(benchmark: Benchmark, budget: str) -> Path:
@@ -52,16 +57,14 @@ def find_data(benchmark: Benchmark, budget: str) -> Path:
             f"get {official.name} from {official.url} and put it in {sources.DOWNLOADS}, or give "
             "DATA=PATH. BUDGET=smoke runs offline, on the project's own sample in data/."
         )
-    return sources.downloaded(official)
+    return sources.downloaded(official, "DATA")
 
 
 def settings_for(
     benchmark: Benchmark, budget: str, steps: int | None, changes: Mapping[str, object]
 ) -> Settings:
     recipe = benchmark.recipe if budget == "paper" else "fast"
-    return from_recipe(
-        RECIPES, recipe, (_SMOKE if budget == "smoke" else {}) | dict(changes), steps
-    )
+    return from_recipe(RECIPES, recipe, _BUDGETS[budget] | dict(changes), steps)
 
 
 class ClozeWorkload:
@@ -83,7 +86,7 @@ class ClozeWorkload:
         return make_task(self.train, self.dev, settings)
 
     def measure(self, run: training.Run) -> records.Record:
-        return {"best": run.best}
+        return {"best": run.best, "fingerprint": fingerprints.of(run.model.settings)}
 
     def cells(self, settings: Settings, models: int) -> list[Cell]:
         settings = settings.for_examples(int(self.train.answerable.sum()))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 PAPER_STEPS = 50_000
+CAPPED_TOKENS = 15  # R-Net's longest answer
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ PAPER = {
     0.0001: "still rising at 50,000, the worst",
 }
 RATES = {"Adadelta": [0.5, *PAPER], "Adam": list(PAPER)}
+NOISE = 1.0  # about two standard errors of EM on dev
 
 
 def claims_for(name: str) -> list[Claim]:
@@ -16,8 +17,8 @@ def claims_for(name: str) -> list[Claim]:
         Claim(f"{name}: 0.001 is best", middle, [high, low]),
         Claim(f"{name}: 0.0001 is worst", low, [high, middle], lower=True),
         Claim(f"{name}: 0.001 reaches 72.7 EM", middle, [72.7], "EM", or_equal=True),
-        Claim(f"{name}: 0.01 is unstable in the second half", high, [0.0], "late fall in EM"),
-        Claim(f"{name}: 0.0001 is still rising at the end", low, [0.0], "late rise in EM"),
+        Claim(f"{name}: 0.01 is unstable in the second half", high, [NOISE], "late fall in EM"),
+        Claim(f"{name}: 0.0001 is still rising at the end", low, [NOISE / 2], "late rise in EM"),
     ]
 
 
@@ -35,5 +36,7 @@ EXPERIMENT = Experiment(
         for rate in rates
     ],
     claims=[claim for name in RATES for claim in claims_for(name)],
-    note="The paper names Adadelta, but its curves look like Adam's, so both are run.",
+    note="The paper names Adadelta, but its curves look like Adam's, so both are run. A late "
+    "fall is the deepest in the second half, and a late rise is over the last fifth. They have no "
+    f"intervals, and count from {NOISE:g} and {NOISE / 2:g} EM.",
 )

@@ -1,9 +1,9 @@
-"""Reports from the recorded runs. It needs neither the data nor Keras."""
+"""Reports from the recorded runs. They need no data."""
 
 import shutil
 from pathlib import Path
 
-from experiments import cloze_report, records, squad_report
+from experiments import cloze_report, fingerprints, records, squad_report
 from reader_core.files import write_text
 
 
@@ -20,6 +20,13 @@ def write_report(folder: Path) -> str:
     }
     is_squad = sweep["experiment"] in squad_report.EXPERIMENTS
     text = (squad_report if is_squad else cloze_report).write(sweep, runs, folder)
+    if changed := _changed_cells(sweep, folder.parent):
+        title, rest = text.split("\n\n", 1)
+        warning = (
+            f"**The code has changed what these models compute since they were trained:** "
+            f"{', '.join(changed)}. To train them again, use another `RUNS` folder."
+        )
+        text = "\n\n".join([title, warning, rest])
     write_text(folder / "README.md", text)
     return text
 
@@ -33,6 +40,15 @@ def publish(folder: Path, results: Path) -> None:
     for paths in _record_paths(records.read(folder / "sweep.json"), folder.parent).values():
         for path in paths:
             shutil.copy(path, results / "records")
+
+
+def _changed_cells(sweep: records.Record, runs: Path) -> list[str]:
+    return [
+        f"{label} ({path.stem})"
+        for label, paths in _record_paths(sweep, runs).items()
+        for path in paths
+        if "fingerprint" in (record := records.read(path)) and fingerprints.has_changed(record)
+    ]
 
 
 def _record_paths(sweep: records.Record, runs: Path) -> dict[str, list[Path]]:

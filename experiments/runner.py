@@ -5,53 +5,25 @@ import datetime
 import gc
 import logging
 import math
+import re
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import keras
 
 from experiments import records
+from experiments.cells import Cell
 from reader_core import training
 from reader_core.errors import DivergedError, InputError
-from reader_core.files import replacing, value_digest
+from reader_core.files import replacing
 from reader_core.run_folder import FolderInUseError, RunFolder
-from reader_core.settings import TrainingSettings
 
 logger = logging.getLogger(__name__)
 
 SHORT_STEPS = 1_000
 SHORT_EVALUATE_EVERY = 250
-
-
-class Workload(Protocol):
-    """A reader and its data."""
-
-    identity: object  # a version of the architecture, and digests of the data
-    description: dict[str, str]  # the data, in words
-    keeps_models: bool  # whether its table needs each cell's best model, beside the record
-
-    def task(self, settings: Any) -> training.Task: ...
-
-    def measure(self, run: training.Run) -> records.Record: ...
-
-
-@dataclass(frozen=True)
-class Cell:
-    label: str
-    settings: TrainingSettings  # whose `steps` is set
-    workload: Workload
-
-    @property
-    def id(self) -> str:
-        """The same in every table, and at every budget unless the schedule depends on it."""
-        return value_digest(self.settings.identity(), self.workload.identity)[:12]
-
-    @property
-    def name(self) -> str:
-        return f"{self.id}-{self.settings.steps}"
 
 
 def run_cells(cells: Sequence[Cell], runs: Path, devices: Any, only: int | None = None) -> None:
@@ -75,6 +47,23 @@ def run_cells(cells: Sequence[Cell], runs: Path, devices: Any, only: int | None 
 
 def model_of(cell: Cell, runs: Path) -> Path:
     return records.record_path(runs, cell.name).with_suffix(".keras")
+
+
+def copy_models(cells: Sequence[Cell], runs: Path, folder: Path) -> list[Path]:
+    """Put each finished cell's best model beside a table's report, under the name of its row."""
+    copies, rows_repeat = [], len({cell.label for cell in cells}) < len(cells)
+    for cell in filter(lambda cell: _is_finished(cell, runs), cells):
+        row = cell.label + f" seed {cell.settings.seed}" * rows_repeat
+        name = "-".join(re.findall(r"[\w.]+", row.lower())) if len(cells) > 1 else ""
+        copy = folder / name / "model.keras"
+        source = (
+            model_of(cell, runs) if cell.workload.keeps_models else _folder_of(cell, runs).model
+        )
+        if source.exists():
+            with replacing(copy) as draft:
+                shutil.copy(source, draft)
+            copies.append(copy)
+    return copies
 
 
 def _folder_of(cell: Cell, runs: Path) -> RunFolder:

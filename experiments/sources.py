@@ -9,12 +9,14 @@ DATA = Path(__file__).parent.parent / "data"
 DOWNLOADS = DATA / "downloads"
 
 
-def downloaded(download: Download) -> Path:
+def downloaded(download: Download, variable: str) -> Path:
+    """`variable` is the one of make's that names a local file instead."""
     try:
         return fetch(download, DOWNLOADS)
     except InputError as error:
         raise InputError(
-            f"{error}. BUDGET=smoke runs offline, on the project's own sample in data/."
+            f"{error}. Or give a file of your own with {variable}=PATH. "
+            "BUDGET=smoke runs offline, on the project's own sample in data/."
         ) from None
 
 

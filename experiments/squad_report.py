@@ -62,7 +62,12 @@ def _row(experiment: Experiment, label: str, runs: Runs, whole: Runs) -> Row:
         return {"Row": label, experiment.columns[0]: "diverged" if diverged else "not run"}
     row: Row = {"Row": label}
     for measure in experiment.columns:
-        row[measure] = Figure(estimate(whole[label], measure), _style(measure))
+        if measure.startswith("capped") and any(
+            measure not in run["questions"] for run in whole[label]
+        ):
+            row[measure] = "not run"  # older records lack it
+        else:
+            row[measure] = Figure(estimate(whole[label], measure), _style(measure))
     if experiment.base in whole and label != experiment.base:
         for measure in ("EM", "F1"):
             gain = estimate(whole[label], measure) - estimate(whole[experiment.base], measure)

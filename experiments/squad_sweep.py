@@ -14,13 +14,15 @@ from carc_tf.scoring import question_scores
 from carc_tf.settings import RECIPES, Settings
 from carc_tf.training import make_task, report_on
 from carc_tf.training_set import TrainingSet
-from experiments import records, sources
-from experiments.declarations import PAPER_STEPS, Experiment
-from experiments.runner import SHORT_EVALUATE_EVERY, SHORT_STEPS, Cell
+from experiments import fingerprints, records, sources
+from experiments.cells import Cell
+from experiments.declarations import CAPPED_TOKENS, PAPER_STEPS, Experiment
+from experiments.runner import SHORT_EVALUATE_EVERY, SHORT_STEPS
 from reader_core import training
 from reader_core.files import file_digest
 from reader_core.plan import reading_batches
 from reader_core.settings import from_recipe
+from reader_core.tokens import token_spans
 
 ARCHITECTURE_VERSION = 1  # raise it when the same settings would train another model
 TRAINING_SAMPLE = 1_000
@@ -39,13 +41,17 @@ def find_files(budget: str, given: Mapping[str, Path | None]) -> dict[str, Path]
     files = {role: path for role, path in given.items() if path}
     if budget == "smoke":
         return _SAMPLES | files
-    return {role: files.get(role) or sources.downloaded(each) for role, each in _OFFICIAL.items()}
+    return {
+        role: files.get(role) or sources.downloaded(each, role.upper())
+        for role, each in _OFFICIAL.items()
+    }
 
 
 def settings_for(
     budget: str, recipe: str, steps: int | None, changes: Mapping[str, object]
 ) -> Settings:
-    return from_recipe(RECIPES, recipe, BUDGETS[budget] | dict(changes), steps)
+    reading = {"affinity": "plain"}  # the tables test the paper's coattention, in any recipe
+    return from_recipe(RECIPES, recipe, reading | BUDGETS[budget] | dict(changes), steps)
 
 
 def cells_of(
@@ -93,7 +99,12 @@ class SquadWorkload:
         figures = _figures(run.model, self.dev, on_dev)
         on_sample = _figures(run.model, sample, _answers(run.model, sample))
         figures |= {f"train {name}": values for name, values in on_sample.items()}
-        return {"questions": {name: records.pack(values) for name, values in figures.items()}}
+        capped = _scores(self.dev, _capped(run.model, self.dev, on_dev))
+        figures |= {f"capped {name}": capped[name] for name in ("EM", "F1")}
+        return {
+            "fingerprint": fingerprints.of(run.model.settings),
+            "questions": {name: records.pack(values) for name, values in figures.items()},
+        }
 
     def _evaluate(self, model: CARC) -> dict[str, float]:
         self._answers = _answers(model, self.dev)  # the last ones serve `measure` too
@@ -110,12 +121,25 @@ def _answers(model: CARC, examples: list[Example]) -> dict[str, str]:
     return {example.id: found.answer for example, found in answers}
 
 
+def _capped(model: CARC, examples: list[Example], answers: dict[str, str]) -> dict[str, str]:
+    """The answers under a limit on their length, which changes only those that are over it."""
+    lengths = {name: len(token_spans(text, model.token_pattern)) for name, text in answers.items()}
+    limited = model.copy()
+    limited.settings = model.settings.changed({"longest_answer": CAPPED_TOKENS})
+    return answers | _answers(
+        limited, [each for each in examples if lengths[each.id] > CAPPED_TOKENS]
+    )
+
+
 def _figures(
     model: CARC, examples: list[Example], answers: dict[str, str]
 ) -> dict[str, np.ndarray]:
+    return _scores(examples, answers) | {"loss": _losses(model, examples).round(2)}
+
+
+def _scores(examples: list[Example], answers: dict[str, str]) -> dict[str, np.ndarray]:
     scores = 100 * np.array([question_scores(each, answers[each.id]) for each in examples])
-    named = dict(zip(("EM", "F1", "LCS F1"), scores.T, strict=True))
-    return named | {"loss": _losses(model, examples).round(2)}
+    return dict(zip(("EM", "F1", "LCS F1"), scores.T, strict=True))
 
 
 def _losses(model: CARC, examples: list[Example]) -> np.ndarray:

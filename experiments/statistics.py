@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -32,6 +33,15 @@ class Estimate:
         ]
         return cls(float(figures.mean()), np.array(means))
 
+    @classmethod
+    def bare(cls, value: float) -> "Estimate":
+        """A figure whose noise was not measured, and so has no interval."""
+        return cls(value, np.array([value]))
+
+    @property
+    def is_bare(self) -> bool:
+        return len(self.resampled) == 1
+
     def __sub__(self, other: "Estimate | float") -> "Estimate":
         if isinstance(other, Estimate):
             return Estimate(self.value - other.value, self.resampled - other.resampled)
@@ -49,10 +59,8 @@ def estimate(runs: Sequence[records.Record], measure: str) -> Estimate:
     if measure == "loss gap":
         return estimate(runs, "loss") - estimate(runs, "train loss")
     if measure.startswith("late "):
-        # Earlier steps' answers are not kept, so a change along the curve gets the noise of one EM.
-        change = np.mean([_late_change(run, rise="rise" in measure) for run in runs])
-        last = estimate(runs, "EM")
-        return last - (last.value - float(change))
+        # Earlier steps' answers are not kept, so there is nothing to resample.
+        return Estimate.bare(fmean(_late_change(run, rise="rise" in measure) for run in runs))
     return Estimate.of(np.array([records.unpack(run["questions"][measure]) for run in runs]))
 
 

@@ -24,7 +24,7 @@ class Figure:
 
     def __str__(self) -> str:
         value, low, high = (format(each, self.style) for each in self.numbers())
-        return f"{value} [{low}, {high}]"
+        return value if self.estimate.is_bare else f"{value} [{low}, {high}]"
 
     def numbers(self) -> tuple[float, float, float]:
         return self.estimate.value, *self.estimate.interval

@@ -24,13 +24,19 @@ class BiGRU(keras.layers.Layer):
         self,
         units: int,
         return_sequences: bool = True,
-        kernel_initializer: str = "glorot_uniform",
+        kernel_initializer: str | keras.Initializer = "glorot_uniform",
+        recurrent_initializer: str | keras.Initializer = "orthogonal",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.units, self.return_sequences = units, return_sequences
         self.kernel_initializer = kernel_initializer
-        shared = {"kernel_initializer": kernel_initializer, "dtype": self.dtype_policy}
+        self.recurrent_initializer = recurrent_initializer
+        shared = {
+            "kernel_initializer": kernel_initializer,
+            "recurrent_initializer": recurrent_initializer,
+            "dtype": self.dtype_policy,
+        }
         self.forward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
         self.backward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
         self.supports_jit = False  # neither cuDNN nor the packed loops run under XLA
@@ -79,6 +85,7 @@ class BiGRU(keras.layers.Layer):
             "units": self.units,
             "return_sequences": self.return_sequences,
             "kernel_initializer": self.kernel_initializer,
+            "recurrent_initializer": self.recurrent_initializer,
         }
 
 

@@ -56,6 +56,17 @@ def choose_precision(setting: str, cards: Sequence[Gpu]) -> str:
     return "float16" if cards and all(tensor_cores) else "float32"
 
 
+def require_kernels(cards: Sequence[Gpu], built_for: Sequence[str]) -> None:
+    """Refuse a card that is older than all of a PyTorch build's targets, such as "sm_75"."""
+    targets = [divmod(int(number), 10) for number in re.findall(r"\d+", " ".join(built_for))]
+    for card in cards:
+        if targets and card.capability < min(targets):
+            raise InputError(
+                f"this build of PyTorch has no kernels for the {card.name}: install its CUDA 12.6 "
+                "build, which has them"
+            )
+
+
 @contextlib.contextmanager
 def computing_in(precision: str) -> Iterator[None]:
     """Layers that are made inside compute in `precision`, and keep float32 weights."""
@@ -109,7 +120,7 @@ def warn_of_unused_card() -> None:
     if listed.stdout.startswith("GPU"):
         logger.warning(
             "%s can't use this machine's card (%s), so the CPU trains. For TensorFlow, "
-            "pip install 'tensorflow[and-cuda]'.",
+            "run pip install '.[gpu]' in the checkout.",
             keras.backend.backend(),
             listed.stdout.split(" (UUID")[0],
         )

@@ -3,7 +3,8 @@
 import contextlib
 import dataclasses
 import json
-from collections.abc import Iterator, Mapping
+import logging
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ import filelock
 
 from reader_core.errors import InputError
 from reader_core.files import remove_drafts, write_text
-from reader_core.settings import TrainingSettings
+from reader_core.settings import AnySettings, TrainingSettings
+
+logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
@@ -38,7 +41,7 @@ class RunFolder:
         except filelock.Timeout:
             raise FolderInUseError(f"{self.path} is in use by another run") from None
         with lock:
-            if self.checkpoint.exists() or self.model.exists():
+            if self._holds_a_run():
                 self._refuse_another_run(settings, data)
             remove_drafts(self.path)
             record = {
@@ -48,6 +51,20 @@ class RunFolder:
             }
             write_text(self.settings, json.dumps(record, indent=2) + "\n")
             yield
+
+    def as_begun(self, settings: AnySettings, corrected: Iterable[str]) -> AnySettings:
+        """`settings`, less the recipe's corrections that the run here began without."""
+        if not self._holds_a_run():
+            return settings
+        before, defaults = self._stored(type(settings))[0], type(settings)()
+        kept = {
+            name: getattr(before, name)
+            for name in sorted(corrected)
+            if getattr(defaults, name) == getattr(before, name) != getattr(settings, name)
+        }
+        for name, value in kept.items():
+            logger.info("%s began with %s=%s, and goes on with it", self.path, name, value)
+        return settings.changed(kept)
 
     def write_history(self, history: list[dict[str, Any]]) -> None:
         write_text(self.history, "".join(json.dumps(line) + "\n" for line in history))
@@ -59,7 +76,11 @@ class RunFolder:
     def steps_taken(self) -> int:
         return max((line["step"] for line in self.read_history()), default=0)
 
-    def _refuse_another_run(self, settings: TrainingSettings, data: Mapping[str, str]) -> None:
+    def _holds_a_run(self) -> bool:
+        return self.checkpoint.exists() or self.model.exists()
+
+    def _stored(self, kind: type[AnySettings]) -> tuple[AnySettings, dict[str, str]]:
+        """The run's settings, and the digests of its data."""
         try:
             record = json.loads(self.settings.read_bytes())
             version, stored, stored_data = (
@@ -71,7 +92,11 @@ class RunFolder:
             ) from None
         if version > FORMAT_VERSION:
             raise InputError(f"{self.path} is from a newer release: upgrade carc-tf")
-        before = dataclasses.asdict(type(settings)(**stored))
+        return kind(**stored), stored_data
+
+    def _refuse_another_run(self, settings: TrainingSettings, data: Mapping[str, str]) -> None:
+        stored, stored_data = self._stored(type(settings))
+        before = dataclasses.asdict(stored)
         differences = [
             f"{name} was {before[name]} and is now {value}"
             + (", and a cosine schedule can't be stretched" if name == "steps" else "")

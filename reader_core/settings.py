@@ -40,6 +40,7 @@ class TrainingSettings:
     evaluate_every: int = number(1000, 1, free=True)
     patience: int = number(0, 0, free=True)  # evaluations with no new best; 0: never stop early
     checkpoint_every: int = number(50, 1, free=True)
+    checkpoint_seconds: float = number(0.0, 0, free=True)  # one that is due sooner is skipped
 
     precision: str = choice("auto", "float32", "float16", "bfloat16", free=True)
     accumulate: int = number(1, 1, 100_000, free=True)  # parts that a device takes a batch in
@@ -82,11 +83,14 @@ def from_recipe(
     changes: Mapping[str, object] | None = None,
     steps: int | None = None,
 ) -> AnySettings:
-    """A recipe with a user's changes. Their `epochs` beat the recipe's `steps`."""
+    """A recipe with a user's changes. Their `epochs` beat the recipe's `steps`, and their
+    `checkpoint_every` its `checkpoint_seconds`."""
     if name not in recipes:
         raise InputError(f"there is no recipe {name!r}; choose from {', '.join(recipes)}")
     changes = dict(changes or {}) | ({} if steps is None else {"steps": steps})
-    return recipes[name].changed(({"steps": 0} if "epochs" in changes else {}) | changes)
+    rivals = {"epochs": "steps", "checkpoint_every": "checkpoint_seconds"}
+    beaten = {rival: 0 for setting, rival in rivals.items() if setting in changes}
+    return recipes[name].changed(beaten | changes)
 
 
 def _checked(field: dataclasses.Field, given: object) -> object:

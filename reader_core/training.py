@@ -7,7 +7,6 @@ middle of an epoch, or share a batch between replicas when one input is not batc
 import contextlib
 import logging
 import math
-import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -19,12 +18,14 @@ from reader_core import backends, checkpoint, hardware
 from reader_core.checkpoint import History
 from reader_core.curves import draw_curves
 from reader_core.errors import DivergedError, InputError
+from reader_core.meters import Meter, Pace
 from reader_core.model import ReaderModel
 from reader_core.plan import BatchPlan
 from reader_core.progress import progress_bar
 from reader_core.run_folder import RunFolder
 from reader_core.settings import TrainingSettings
 from reader_core.stepping import MakeBatch, Parts, dropout_states, make_optimizer
+from reader_core.types import Tensor
 
 logger = logging.getLogger(__name__)
 
@@ -113,8 +114,8 @@ class Trainer:
             raise InputError(f"the workers see different checkpoints: share {folder.path}")
         return history
 
-    def losses(self, steps: range) -> Iterator[float]:
-        """Take the steps, and yield each one's loss."""
+    def losses(self, steps: range) -> Iterator[Tensor]:
+        """Start the steps, and yield each one's loss. Reading a loss waits for its step."""
         parts = Parts(
             self.plan,
             self.task.make_batch,
@@ -146,32 +147,35 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
     hardware.warn_of_unused_card()
     replicas = f", {trainer.devices.replicas} replicas" * (trainer.devices.replicas > 1)
     logger.info("Training on %s in %s%s", hardware.describe(), trainer.precision, replicas)
-    meter, machine = _Meter(), describe_machine(settings)
+    meter, machine = Meter(), describe_machine(settings)
+    checkpoints, logs = Pace(settings.checkpoint_seconds), Pace(settings.checkpoint_seconds)
     with progress_bar("Step", steps) as advance:
         for done, loss in enumerate(trainer.losses(steps), start=steps.start + 1):
             meter.add(loss, len(trainer.plan.batch(done - 1)), compiled=done == steps.start + 1)
             evaluate = done % settings.evaluate_every == 0 or done == settings.steps
-            save = evaluate or done % settings.checkpoint_every == 0
-            if not math.isfinite(loss) or (save and not trainer.has_finite_weights()):
-                raise DivergedError(
-                    f"training diverged at step {done}, and {folder.path} keeps its last good "
-                    "state: try a lower learning_rate in a new folder"
-                )
-            if not save and done % LOG_EVERY:
+            due = evaluate or done % settings.checkpoint_every == 0
+            if not due and done % LOG_EVERY:
                 advance("")
                 continue
             line: dict[str, Any] = {"step": done, **meter.reading()}
+            save = due and checkpoints.allows(anyway=evaluate)
+            if not math.isfinite(line["loss"]) or (save and not trainer.has_finite_weights()):
+                raise DivergedError(
+                    f"training diverged at step {done - meter.steps_since_diverging()}, and "
+                    f"{folder.path} keeps its last good state: try a lower learning_rate in a new "
+                    "folder"
+                )
             if machines_of(history)[-1:] != [machine]:
                 line["hardware"] = machine
             history.append(line)
-            if trainer.devices.is_chief:
+            if trainer.devices.is_chief and logs.allows(anyway=save):
                 _record(trainer, history, folder, evaluate, save)
             advance(f"loss {line['loss']:.3f}, {line['examples_per_second']:.0f} examples/s")
             trainer.task.on_line(line)
             if evaluate and any(trainer.devices.gather(_out_of_patience(history, trainer))):
                 logger.info("Stopping early: the dev score no longer rises")
                 return
-            meter = _Meter()
+            meter = Meter()
 
 
 def _out_of_patience(history: History, trainer: Trainer) -> bool:
@@ -200,22 +204,3 @@ def _best(history: History, metric: str) -> dict[str, Any]:
     """Of equal scores the latest wins, since a small dev set often ties."""
     evaluated = [line for line in reversed(history) if "dev" in line]
     return max(evaluated, key=lambda line: line["dev"][metric], default=history[-1])
-
-
-class _Meter:
-    """The mean loss and the speed of the steps since the history's last line."""
-
-    def __init__(self) -> None:
-        self.losses: list[float] = []
-        self.examples, self.began = 0, time.perf_counter()
-        self.speed = 0.0
-
-    def add(self, loss: float, examples: int, compiled: bool) -> None:
-        self.losses.append(loss)
-        self.examples += examples
-        self.speed = self.examples / (time.perf_counter() - self.began)
-        if compiled:  # that step's speed stands only if no other follows
-            self.examples, self.began = 0, time.perf_counter()
-
-    def reading(self) -> dict[str, float]:
-        return {"loss": float(np.mean(self.losses)), "examples_per_second": round(self.speed, 2)}

@@ -34,11 +34,11 @@ class Vocabulary:
     def __contains__(self, word: str) -> bool:
         return word in self._ids
 
-    def id(self, word: str) -> int:
-        for spelling in spellings(word):
+    def id(self, word: str, exact: bool = False) -> int:
+        for spelling in [word] if exact else spellings(word):
             if spelling in self._ids:
                 return self._ids[spelling]
         return UNKNOWN
 
-    def ids(self, words: Iterable[str]) -> np.ndarray:
-        return np.fromiter(map(self.id, words), np.int32)
+    def ids(self, words: Iterable[str], exact: bool = False) -> np.ndarray:
+        return np.fromiter((self.id(word, exact) for word in words), np.int32)

@@ -24,6 +24,7 @@ from reader_core.vectors import Vectors
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"
+TORCH_PYTHON = ROOT / ".venv-torch" / "bin" / "python"
 TRAIN, DEV = DATA / "sample-train.json", DATA / "sample-dev.json"
 
 TINY = {"units": 4, "char_units": 4, "char_dim": 3, "encoder_layers": 1, "batch_size": 6}

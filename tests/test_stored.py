@@ -1,4 +1,7 @@
-"""Run folders as each format version wrote them. They are never made again."""
+"""Run folders as each format version wrote them. They are never made again.
+
+`later-losses.json` has the losses that the code which wrote a folder gave for five more steps.
+"""
 
 import json
 import shutil
@@ -13,16 +16,33 @@ STORED = ROOT / "tests" / "stored"
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("format-*/*/")), ids=lambda path: path.name)
-def test_a_stored_run_opens_whole(folder, tmp_path):
-    library = {"carc": carc_tf, "asreader": asreader_tf}[folder.name]
+def test_a_stored_run_opens_whole_and_goes_on_as_it_would_have(folder, tmp_path):
+    library = asreader_tf if folder.name.startswith("asreader") else carc_tf
     expected = json.loads((folder / "expected.json").read_text())
+    found = library.load(folder).answer(*expected["asked"])
+    assert found.answer == expected["answer"]
+    assert found.score == pytest.approx(expected["score"], 1e-4)
+
     run = shutil.copytree(folder, tmp_path / "run")
+    record = json.loads((run / "settings.json").read_text())
+    record["settings"]["steps"] = 8  # by hand, since a cosine schedule would refuse it
+    (run / "settings.json").write_text(json.dumps(record))
+    expected["arguments"]["settings"] |= {"steps": 8, "checkpoint_every": 1}
     files = {role: folder.parent / name for role, name in expected["files"].items()}
-    resumed = library.train(out=run, **files, **expected["arguments"])
-    assert resumed.history == [json.loads(line) for line in (folder / "history.jsonl").open()]
-    for model in (library.load(folder), resumed.model):
-        found = model.answer(*expected["asked"])
-        assert (found.answer, found.score) == (
-            expected["answer"],
-            pytest.approx(expected["score"], 1e-4),
+    history = library.train(out=run, **files, **expected["arguments"]).history
+    assert history[:-5] == list(
+        map(json.loads, (folder / "history.jsonl").read_text().splitlines())
+    )
+    later = json.loads((folder / "later-losses.json").read_text())
+    assert [line["loss"] for line in history[-5:]] == pytest.approx(later, 1e-5)
+
+
+def test_an_old_folder_refuses_the_new_reading_when_that_is_asked_for(tmp_path):
+    folder = STORED / "format-1" / "carc-paper"
+    expected = json.loads((folder / "expected.json").read_text())
+    expected["arguments"]["settings"]["affinity"] = "plain"
+    files = {role: folder.parent / name for role, name in expected["files"].items()}
+    with pytest.raises(carc_tf.InputError, match="affinity was projected and is now plain"):
+        carc_tf.train(
+            out=shutil.copytree(folder, tmp_path / "run"), **files, **expected["arguments"]
         )

@@ -62,7 +62,7 @@ class AttentionFlow(keras.layers.Layer):
 
     def _similarity(self, passage: Tensor, question: Tensor, training: bool) -> Tensor:
         passage, question = (self.dropout(side, training=training) for side in (passage, question))
-        of_passage, of_question, of_product = ops.unstack(self.similarity)
+        of_passage, of_question, of_product = (self.similarity[row] for row in range(3))
         with_passage = ops.einsum("btd,bld->btl", passage, question * of_product + of_passage)
         return with_passage + ops.sum(question * of_question, axis=2)[:, None, :]
 

@@ -78,7 +78,7 @@ def predict(job: Job, recipe: str) -> Result:
 
 def worst_training(job: Job) -> Result:
     losses = worst_case.trainer(_PAPER).losses(range(3))
-    return {"examples/s": rate(losses, 1, 2 * _PAPER.batch_size)}
+    return {"examples/s": rate(map(float, losses), 1, 2 * _PAPER.batch_size)}
 
 
 def worst_test(job: Job) -> Result:
@@ -114,7 +114,7 @@ def _train(task: training.Task, settings: Any, count: int, work: Callable) -> Re
     trainer.plan.batch = batches.__getitem__  # type: ignore[assignment, method-assign]
     examples, random = sum(map(len, batches[2:])), np.random.default_rng(0)
     total = sum(work(trainer.model, task.make_batch(batch, random)[0]) for batch in batches[2:])
-    speed = rate(trainer.losses(range(len(batches))), 2, examples)
+    speed = rate(map(float, trainer.losses(range(len(batches)))), 2, examples)
     return {"examples/s": speed, "flop/example": 3 * total / examples}
 
 

@@ -15,13 +15,15 @@ def of_carc(model: CARC, inputs: Inputs) -> float:
     settings = model.settings
     passages, questions = ((inputs[side] > 0).sum(axis=1) for side in ("passage", "question"))
     encoded = 2 * settings.units * (settings.encoder_layers if settings.join_encoder_layers else 1)
-    shared = _per_token(model.encoder) + _per_token(model.attention.projection)
+    projections = [model.attention.projection] if settings.affinity == "projected" else []
+    shared = _per_token(model.encoder, *projections)
     on_passage = model.attention.passage_fusion, model.passage_self_attention
     on_question = model.attention.question_fusion, model.question_self_attention
     # The fusion BiGRU projects what is attended to once a question word, not once a passage word.
     gates = 2 * 3 * settings.units
     moved = 2 * (2 * encoded) * gates
-    per_pair = model.vector_dim + 2 * settings.char_units + settings.units + gates
+    per_pair = model.vector_dim + 2 * settings.char_units + gates
+    per_pair += settings.units if projections else encoded
     per_pair += encoded * (1 + settings.fuse_product)
     return float(
         np.count_nonzero(inputs["word_chars"]) * _per_token(model.embedding.spelling)

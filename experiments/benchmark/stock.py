@@ -64,8 +64,7 @@ def carc(settings: Settings, vocabulary_size: int, vector_dim: int) -> keras.Mod
         encoded.append(_joined(outputs[1:]))
     passage, question = encoded
 
-    project = dense(units, "relu")
-    affinity = layers.Dot(2)([project(drop(passage)), project(drop(question))]) * units**-0.5
+    affinity = layers.Dot(2)([drop(passage), drop(question)])
     question = _joined([question, attend(ops.swapaxes(affinity, 1, 2), passage_mask) @ passage])
     passage = _joined([passage, attend(affinity, question_mask) @ question])
 

@@ -21,6 +21,11 @@ def _signature(specs: Mapping[str, keras.InputSpec]) -> dict[str, tf.TensorSpec]
     return {name: tf.TensorSpec(spec.shape, spec.dtype) for name, spec in specs.items()}
 
 
+def rows_of(table: keras.Variable, rows: Tensor) -> Tensor:
+    """A gather from the variable itself: the one from its tensor has no int8 kernel on a GPU."""
+    return tf.gather(table.value, rows)
+
+
 def inference_function(function: Callable, specs: Mapping[str, keras.InputSpec]) -> Callable:
     """NumPy in, NumPy out, and traced once for all sizes."""
     traced = tf.function(function, input_signature=[_signature(specs)], autograph=False)
@@ -75,8 +80,8 @@ class Devices:
 
     def train(
         self, model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range
-    ) -> Iterator[float]:
-        """Take the steps one at a time, and yield each one's loss."""
+    ) -> Iterator[Tensor]:
+        """Start the steps one at a time, and yield each one's loss without waiting for it."""
         batches = iter(
             self.strategy.distribute_datasets_from_function(
                 lambda context: _own_parts(model, parts, steps, context)
@@ -120,7 +125,7 @@ class Devices:
 
         calls = [on_replicas(accumulate)] * (parts.per_replica - 1) + [on_replicas(update)]
         for _ in steps:
-            yield sum(float(call(batches)) for call in calls)
+            yield tf.add_n([call(batches) for call in calls])
 
 
 def _own_parts(

@@ -8,15 +8,20 @@ import keras
 import torch
 from keras import ops
 
+from reader_core import hardware
 from reader_core.errors import InputError
 from reader_core.stepping import Parts, dropout_states
-from reader_core.types import Inputs
+from reader_core.types import Inputs, Tensor
 
 OutOfMemoryError = torch.OutOfMemoryError
 
 
 def _tensors(arrays: Any) -> Any:
     return keras.tree.map_structure(ops.convert_to_tensor, arrays)
+
+
+def rows_of(table: keras.Variable, rows: Tensor) -> Tensor:
+    return ops.take(table, rows, axis=0)
 
 
 def inference_function(function: Callable, specs: Mapping[str, keras.InputSpec]) -> Callable:
@@ -55,6 +60,7 @@ class Devices:
     def __init__(self, distribute: str) -> None:
         if distribute not in ("auto", "off"):
             raise InputError(f"distribute={distribute} needs the TensorFlow backend")
+        hardware.require_kernels(hardware.gpus()[:1], torch.cuda.get_arch_list())
 
     def scope(self) -> contextlib.AbstractContextManager:
         return contextlib.nullcontext()
@@ -64,12 +70,12 @@ class Devices:
 
     def train(
         self, model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range
-    ) -> Iterator[float]:
-        """Take the steps one at a time, and yield each one's loss."""
+    ) -> Iterator[Tensor]:
+        """Start the steps one at a time, and yield each one's loss without waiting for it."""
         weights, states = model.trainable_weights, dropout_states(model)
         for step in steps:
             model.zero_grad()
-            total = 0.0
+            total: Tensor = 0.0
             for turn in range(parts.per_replica):
                 part = parts.part(step, turn, replica=0)
                 for state, seed in zip(states, part.seeds, strict=True):
@@ -77,7 +83,7 @@ class Devices:
                 outputs = model(_tensors(part.inputs), training=True)
                 loss = float(part.weight) * model.loss(_tensors(part.targets), outputs).sum()
                 optimizer.scale_loss(loss).backward()
-                total += loss.item()
+                total += loss.detach()
             with torch.no_grad():
                 optimizer.apply([weight.value.grad for weight in weights], weights)
             yield total

@@ -152,3 +152,32 @@ def test_fit_evaluate_and_predict():
     unanswered = [dataclasses.replace(each, answer=None) for each in questions]
     predicted = model.predict(model.dataset(unanswered, batch_size=1, training=False), verbose=0)
     assert predicted["position"][1] == 0 and 0 < predicted["score"][1] < 1
+
+
+def test_an_unseen_name_is_not_its_lower_case_word_except_in_older_models():
+    def row_of_left(settings):
+        return inputs_of([question("Left met Ann")], settings)[0]["document"][0, 0]
+
+    assert row_of_left(SETTINGS) > len(WORDS)
+    assert row_of_left(SETTINGS.changed({"exact_words": False})) == WORDS.id("left")
+
+
+def test_each_gate_starts_orthogonal():
+    cell = make_reader().document_encoder.backward_gru.cell
+    gates = [gate for kernel in cell.get_weights()[:2] for gate in np.split(kernel, 3, axis=1)]
+    for gate in gates:
+        np.testing.assert_allclose(gate.T @ gate, np.eye(4), atol=1e-5)
+    assert len({gate.tobytes() for gate in gates}) == 6
+
+
+@pytest.mark.parametrize(
+    ("share", "training", "known"), [(1, True, 0), (0, True, 1), (1, False, 1)]
+)
+def test_only_training_hides_names_and_only_capitalised_candidates(share, training, known):
+    words = Vocabulary(["XXXXX", "Ann", "met", "Bob"])
+    corpus = Corpus.open([question("Ann met Bob Ann", "Ann met", "Ann met XXXXX")])
+    batcher = Batcher(corpus, words, SETTINGS.changed({"hide_names": share}))
+    inputs = batcher.inputs([corpus[0]], np.random.default_rng(0) if training else None)
+    ann, met, bob, ann_again = inputs["document"][0]
+    assert (ann == words.id("Ann"), met, bob) == (known, words.id("met"), words.id("Bob"))
+    assert inputs["question"][0].tolist() == [ann, met, words.id("XXXXX")] and ann == ann_again

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 import carc_tf
 from carc_tf.spans import best_span, distinct_spans
-from tests.support import DEV, TRAIN, batch_of, finish, make_carc, start
+from tests.support import DEV, TORCH_PYTHON, TRAIN, batch_of, finish, make_carc, start
 
 EXAMPLES = carc_tf.read_examples(TRAIN)
 SHORT = [
@@ -38,6 +38,42 @@ def test_every_weight_gets_a_gradient_and_neighbours_change_no_output(switches):
     alone = model(batch_of(model, SHORT[:1])[0])
     np.testing.assert_allclose(together[:1, :, :4], alone, atol=1e-5)
     assert (np.exp(together[0, :, 4:]) == 0).all()
+
+
+ON_TORCH = """
+import sys, keras, numpy as np, carc_tf
+for path in sys.argv[1:]:
+    model, batch = carc_tf.load(path), dict(np.load(f"{path}.npz"))
+    targets = batch.pop("targets")
+    model.loss(targets, model(batch, training=True)).sum().backward()
+    np.savez(f"{path}.npz", *(weight.value.grad for weight in model.trainable_weights))
+"""
+
+
+@pytest.mark.torch
+def test_every_switch_has_the_same_gradients_on_pytorch(tmp_path):
+    others = [{"self_attention_form": "additive"}, {"affinity": "scaled"}, {"recipe": "fast"}]
+    expected = {}
+    for number, switches in enumerate(SWITCHES + others):
+        model = make_carc(**{"recipe": "paper", "keep_prob": 1} | switches)
+        model.save(path := tmp_path / f"{number}.keras")
+        inputs, targets = batch_of(model, SHORT)
+        np.savez(f"{path}.npz", targets=targets, **inputs)
+        with tf.GradientTape() as tape:
+            loss = model.loss(targets, model(inputs, training=True))
+        expected[path] = tape.gradient(loss, model.trainable_weights)
+    finish(start("-c", ON_TORCH, *expected, python=TORCH_PYTHON, KERAS_BACKEND="torch"))
+    for path, gradients in expected.items():
+        for here, there in zip(gradients, np.load(f"{path}.npz").values(), strict=True):
+            np.testing.assert_allclose(there, tf.convert_to_tensor(here), atol=1e-5)
+
+
+def test_the_int8_table_is_gathered_by_an_operation_that_gpus_have(tiny_carc):
+    inputs, _ = batch_of(tiny_carc, SHORT)
+    embed = tf.function(lambda: tiny_carc.embedding(inputs["word_ids"], inputs["word_chars"]))
+    operations = embed.get_concrete_function().graph.get_operations()
+    of_int8 = {each.type for each in operations if any(o.dtype == tf.int8 for o in each.outputs)}
+    assert of_int8 - {"Identity"} == {"ResourceGather"}
 
 
 @pytest.mark.parametrize("longest", [0, 1, 3])

@@ -1,15 +1,22 @@
+import dataclasses
 import shlex
 import subprocess
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from experiments import records, sources, squad_sweep
+import asreader_tf.settings
+import carc_tf.settings
+from carc_tf import layers
+from experiments import fingerprints, records, sources, squad_sweep
 from experiments.__main__ import main
+from experiments.cells import Cell
 from experiments.declarations import Claim
-from experiments.runner import Cell, run_cells
+from experiments.runner import run_cells
 from experiments.squad_report import EXPERIMENTS
-from experiments.statistics import Estimate, verdict
+from experiments.statistics import Estimate, estimate, verdict
+from experiments.tables import Figure
 from reader_core.downloads import Download
 from reader_core.errors import InputError
 from reader_core.training import Task, open_devices
@@ -85,6 +92,38 @@ def test_the_tables_share_the_papers_own_cell():
         }
 
 
+def test_ids_are_those_of_the_first_release_whatever_settings_are_added():
+    def id_of(settings):
+        return Cell("", settings, SimpleNamespace(identity="data")).id
+
+    paper, cloze = carc_tf.settings.RECIPES["paper"], asreader_tf.settings.RECIPES["fast"]
+    assert id_of(paper) == "b05d840b8ebb"
+    assert id_of(paper.changed({"affinity": "projected"})) == "2eb0b8ccf733"
+    assert id_of(cloze.changed({"steps": 9, "exact_words": False})) == "0d346f6cf739"
+    later = dataclasses.make_dataclass(
+        "Later", [("heads", int, 1)], bases=(type(paper),), frozen=True
+    )
+    assert id_of(later(**vars(paper))) == id_of(paper) != id_of(later(**vars(paper), heads=2))
+
+
+def test_a_fingerprint_follows_what_is_computed_and_not_how(monkeypatch):
+    def has_changed(call):
+        monkeypatch.setattr(layers.Filter, "call", call)
+        fingerprints._outputs.cache_clear()
+        return fingerprints.has_changed(record)
+
+    def refactored(self, passage, question, question_mask):
+        return original(self, passage, 3 * question, question_mask)  # cosines have no scale
+
+    def edited(self, passage, question, question_mask):
+        scaled, relevance = original(self, passage, question, question_mask)
+        return scaled * relevance[:, :, None], relevance
+
+    settings, original = carc_tf.settings.RECIPES["paper"].changed(PLAIN), layers.Filter.call
+    record = {"settings": dataclasses.asdict(settings), "fingerprint": fingerprints.of(settings)}
+    assert [has_changed(call) for call in (refactored, edited, original)] == [False, True, False]
+
+
 def test_a_killed_sweep_gives_the_same_tables(tmp_path, vector_file):
     def arguments(runs):
         options = "--budget=smoke", "--steps=12", "--seeds=0,1", f"--vectors={vector_file}"
@@ -101,9 +140,18 @@ def test_a_killed_sweep_gives_the_same_tables(tmp_path, vector_file):
     assert output == unbroken.stdout and "too short to tell" in output and "72.9 / 81.8" in output
     assert "12 steps: finished" in errors and "which take about" in errors
     assert len({path.read_text() for path in tmp_path.glob("*/squad-*/table.csv")}) == 1
+    model = errors.splitlines()[-1].split()[-1]
+    assert model.endswith("/carc-seed-1/model.keras") and carc_tf.load(model).settings.seed == 1
+
+    path = next(killed.glob("records/*.json"))
+    record = records.read(path)
+    record["fingerprint"]["outputs"][0] += 0.1
+    records.write(path, record)
+    assert "has changed" not in output
+    assert f"CARC ({path.stem})" in invoke(main, "report", f"--runs={killed}").stdout
 
 
-def test_a_cloze_sweep_prints_our_table_beside_the_papers(tmp_path):
+def test_a_cloze_sweep_prints_our_table_and_the_papers(tmp_path):
     options = "--budget=smoke", "--steps=4", "--models=2", f"--runs={tmp_path}"
     assert "not run" in invoke(main, "cloze", "cbt-NE", *options, "--cell=2").stdout
     table = invoke(main, "cloze", "cbt-NE", *options).stdout
@@ -137,11 +185,17 @@ def test_verdicts(means, options, expected):
     assert verdict(Claim("", "", [], **options), differences) == expected
 
 
+def test_a_change_along_a_curve_has_no_interval():
+    run = {"history": [{"dev": {"exact_match": em}} for em in (10, 50, 60, 57, 62)]}
+    shown = [str(Figure(estimate([run], f"late {way} in EM") - 1)) for way in ("fall", "rise")]
+    assert shown == ["2.0", "4.0"]
+
+
 def test_a_download_that_fails_names_the_file_its_place_and_the_smoke_budget(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "DOWNLOADS", tmp_path)
     (tmp_path / "dev.json").write_text("the wrong content")
-    with pytest.raises(InputError, match=f"dev.json .* at {tmp_path}.*BUDGET=smoke"):
-        sources.downloaded(Download("dev.json", "http://127.0.0.1/unused", "0" * 64))
+    with pytest.raises(InputError, match=f"dev.json .* at {tmp_path}.*DEV=PATH.*BUDGET=smoke"):
+        sources.downloaded(Download("dev.json", "http://127.0.0.1/unused", "0" * 64), "DEV")
 
 
 def test_make_passes_a_users_text_as_it_is():

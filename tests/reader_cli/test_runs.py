@@ -13,7 +13,7 @@ from tests.support import (
     DATA,
     DEV,
     PLAIN,
-    ROOT,
+    TORCH_PYTHON,
     TRAIN,
     checkpoint_arrays,
     finish,
@@ -95,8 +95,7 @@ def test_two_devices_and_two_workers_have_the_losses_of_one(tmp_path, vector_fil
 @pytest.mark.torch
 def test_pytorch_trains_with_no_tensorflow_and_tensorflow_goes_on(tmp_path, vector_file):
     def on_torch(*command):
-        python = ROOT / ".venv-torch" / "bin" / "python"
-        return finish(start(*command, python=python, KERAS_BACKEND="torch"))[0]
+        return finish(start(*command, python=TORCH_PYTHON, KERAS_BACKEND="torch"))[0]
 
     assert (
         on_torch("-c", "import importlib.util as u; print(u.find_spec('tensorflow'))") == "None\n"

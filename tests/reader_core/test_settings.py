@@ -2,7 +2,7 @@ import pytest
 
 from carc_tf.settings import RECIPES
 from reader_core.errors import InputError
-from reader_core.hardware import Gpu, choose_precision
+from reader_core.hardware import Gpu, choose_precision, require_kernels
 from reader_core.settings import from_recipe
 
 
@@ -47,3 +47,10 @@ def test_the_paper_recipes_differ_only_in_the_optimiser():
 def test_precision_follows_the_cards_unless_it_is_set(cards, precision):
     assert choose_precision("auto", cards) == precision
     assert choose_precision("bfloat16", cards) == "bfloat16"
+
+
+def test_a_card_that_pytorch_has_no_kernels_for_is_refused():
+    pascal = [Gpu("GeForce GTX 1080 Ti", (6, 1))]
+    require_kernels(pascal, ["sm_50", "sm_60", "sm_90a"])
+    with pytest.raises(InputError, match=r"GTX 1080 Ti: install its CUDA 12\.6"):
+        require_kernels(pascal, ["sm_75", "sm_100", "compute_120"])

@@ -140,3 +140,11 @@ def test_running_out_of_memory_names_the_setting(tmp_path, monkeypatch):
     monkeypatch.setattr(training.Trainer, "losses", exhausted)
     with pytest.raises(InputError, match="--set accumulate=2"):
         train(tmp_path)
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(0, [3, 6, 9, 12]), (3600, [3, 12])])
+def test_checkpoints_keep_their_distance_in_time(tmp_path, monkeypatch, seconds, expected):
+    saved = []
+    monkeypatch.setattr(training.checkpoint, "save", lambda *state: saved.append(state[-1][-1]))
+    train(tmp_path, {"checkpoint_seconds": seconds})
+    assert [line["step"] for line in saved] == expected and len(losses(tmp_path)) == 4
