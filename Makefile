@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 TORCH_READY := .venv-torch/ready
-EXTRAS = dev$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo ,gpu)
+EXTRAS = dev,export,tensorboard$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo ,gpu)
 
 # Only a variable on make's own command line counts: names like DATA are common in environments.
 given = $(if $(filter command line,$(origin $(1))),$(value $(1)))
@@ -17,8 +17,8 @@ FILES = $(call option,TRAIN,train) $(call option,DEV,dev) $(call option,VECTORS,
 CARC = $(SWEEP) $(FILES) $(call option,RECIPE,recipe) $(call option,SEEDS,seeds)
 ASREADER = $(SWEEP) $(call option,MODELS,models) $(call option,DATA,data)
 
-.PHONY: demo setup test test-torch data reproduce-squad ablation learning-rate dropout \
-	reproduce-cbt reproduce-cnn report benchmark check-gpu
+.PHONY: demo setup test test-torch data reproduce-squad ablation learning-rate dropout table \
+	reproduce-cbt reproduce-cnn report benchmark bundled-graph check-gpu
 
 demo: $(READY)
 	@$(BIN)/python -m reader_cli.demo
@@ -28,6 +28,7 @@ setup: $(READY)
 test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
@@ -44,6 +45,9 @@ reproduce-squad: $(READY)
 ablation learning-rate dropout: $(READY)
 	@$(BIN)/python -m experiments carc $@ $(CARC)
 
+table: $(READY)
+	@$(BIN)/python -m experiments carc $(call path,$(call given,TABLE)) $(CARC)
+
 reproduce-cbt: $(READY)
 	@$(BIN)/python -m experiments cloze $(call quoted,cbt-$(or $(call given,KIND),NE)) $(ASREADER)
 
@@ -56,6 +60,9 @@ report: $(READY)
 benchmark: $(READY)
 	@$(BIN)/python -m experiments.benchmark $(FILES) $(call option,CLOZE,cloze) \
 		$(call option,BUDGET,budget) $(call option,RUNS,runs)
+
+bundled-graph: $(READY)
+	$(BIN)/python -c 'from carc_tf import bundled_model; bundled_model.write_graph_beside()'
 
 check-gpu: $(READY)
 	@$(BIN)/python -m experiments.check_gpu

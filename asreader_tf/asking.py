@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from asreader_tf.questions import GAP, Question
+from asreader_tf.questions import GAP, LONGEST_DOCUMENT, LONGEST_QUESTION, Question
 from asreader_tf.text import tokenise
-from reader_core.errors import InputError
+from reader_core.errors import InputError, require_text
+from reader_core.text.tokens import visible
 
 _GAPS = re.compile(rf"{GAP}|@placeholder|_{{3,}}|\[MASK\]")
 
@@ -25,18 +26,23 @@ class Candidate:
 
 class RawQuestion:
     def __init__(self, question: str, context: str, candidates: Sequence[str] | None) -> None:
-        if isinstance(candidates, str):
+        if isinstance(candidates, str) or not isinstance(candidates, Iterable | None):
             raise InputError("the candidates must be a list of words")
-        question, gaps = _GAPS.subn(f" {GAP} ", question)
+        question, gaps = _GAPS.subn(f" {GAP} ", visible(require_text("question", question)))
         if question.strip() and gaps != 1:
             raise InputError(f"the question needs one gap, marked ___ or {GAP}, and has {gaps}")
-        self.context, (tokens, self.spans) = context, tokenise(context)
+        self.context = require_text("context", context)
+        tokens, self.spans = tokenise(context, LONGEST_DOCUMENT)
+        if len(tokens) > LONGEST_DOCUMENT:
+            raise InputError(f"the context has over {LONGEST_DOCUMENT:,} tokens")
         if not tokens:
             raise InputError("the context is empty")
         self.given = {_one_token(candidate): candidate for candidate in candidates or ()}
         if self.given and self.given.keys().isdisjoint(tokens):
             raise InputError("no candidate occurs in the context as it is written")
-        self.tokenised = Question("", tokens, tokenise(question)[0], list(self.given))
+        self.tokenised = Question(
+            "", tokens, tokenise(question, LONGEST_QUESTION)[0], list(self.given)
+        )
 
     def ranked(self, probabilities: np.ndarray) -> list[Candidate]:
         """From the model's output. Of equal words, the one that the context has first leads."""
@@ -56,7 +62,7 @@ class RawQuestion:
 
 
 def _one_token(candidate: str) -> str:
-    tokens, _ = tokenise(candidate)
+    tokens, _ = tokenise(require_text("candidate", candidate))
     if len(tokens) != 1:
         raise InputError(f"a candidate must be one word, and {candidate!r} is not")
     return tokens[0]

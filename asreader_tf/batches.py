@@ -8,8 +8,8 @@ import numpy as np
 from asreader_tf.corpus import Corpus, Row
 from asreader_tf.questions import ENTITY_PREFIX, GAP
 from asreader_tf.settings import Settings
+from reader_core.text.vocabulary import UNKNOWN, Vocabulary
 from reader_core.types import Batch, Inputs
-from reader_core.vocabulary import UNKNOWN, Vocabulary
 
 FEATURES = 6
 

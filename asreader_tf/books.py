@@ -17,10 +17,11 @@ from asreader_tf.formats import CONTEXT_SENTENCES, cbt_text
 from asreader_tf.overlap import HeldOutText
 from asreader_tf.questions import GAP
 from asreader_tf.text import tokenise
-from reader_core.cache import cached
 from reader_core.errors import InputError
-from reader_core.files import replacing, value_digest
-from reader_core.texts import read_passage
+from reader_core.files import check_out, replacing, value_digest
+from reader_core.text.cache import cached
+from reader_core.text.opening import read_passage
+from reader_core.text.tokens import visible
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ _PREFERENCES = {"NE": (_NAME, _NOUN, _OTHER), "CN": (_NOUN, _NAME, _OTHER)}
 _TITLES = {"Mr.", "Mrs.", "Ms.", "Dr.", "St.", "Miss", "Sir", "Oh", "Ah"}
 _NLTK_DATA = {"punkt_tab": "tokenizers", "averaged_perceptron_tagger_eng": "taggers"}
 _GUTENBERG_MARK = re.compile(r"^\*{3} ?(?:START|END) OF TH.*$", re.MULTILINE)
-_PREPARATION_VERSION = 1
+_PREPARATION_VERSION = 2
 
 Sentence = tuple[list[str], str]  # the tokens, and the letter of each one's type
 
@@ -49,8 +50,7 @@ def make_questions(
 
     No question holds a sentence that overlaps the questions in the files to `avoid`.
     """
-    if out.resolve() in {path.resolve() for path in (*books, *avoid)}:
-        raise InputError(f"{out}: the questions would replace an input; choose another name")
+    check_out(out, [*books, *avoid])
     held_out = HeldOutText(question for path in avoid for question in read_questions(path))
     count = 0
     with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
@@ -116,7 +116,7 @@ def _tagged(text: str) -> list[Sentence]:
 def _tag(text: str) -> Iterator[Sentence]:
     splitter, tagger = _nltk_models()
     parts = _GUTENBERG_MARK.split(text)  # Project Gutenberg's licence surrounds its books
-    for sentence in splitter.tokenize(" ".join(parts[1 if len(parts) > 2 else 0].split())):
+    for sentence in splitter.tokenize(" ".join(visible(parts[len(parts) > 2]).split())):
         if tokens := tokenise(sentence)[0]:
             yield tokens, "".join(_type(word, tag) for word, tag in tagger.tag(tokens))
 

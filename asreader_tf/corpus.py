@@ -1,11 +1,13 @@
 """Questions as numbers in an h5py file, which is written and read a little at a time."""
 
+import copy
 import hashlib
 import io
 import itertools
 import json
 import logging
 import os
+import reprlib
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,11 +16,11 @@ from typing import NamedTuple, Self
 import h5py
 import numpy as np
 
-from asreader_tf.files import fingerprint, read_questions
+from asreader_tf.files import Skipped, fingerprint, questions_in
 from asreader_tf.questions import Question
-from reader_core.cache import cache_path
 from reader_core.errors import InputError
-from reader_core.files import replacing
+from reader_core.files import value_digest
+from reader_core.text.cache import Draft, cache_path, writing
 
 logger = logging.getLogger(__name__)
 
@@ -49,8 +51,10 @@ class Corpus:
         self.digest: str = self._file.attrs["digest"]
         table = self._file["table"][()]
         self._sizes, self.answers, self.answerable = table[:, :3], table[:, 3], table[:, 4] > 0
-        self._starts = np.append(0, self._sizes.sum(axis=1).cumsum())
+        self._starts = np.append(0, self._sizes.sum(axis=1).cumsum())[:-1]
         self.lengths = self._sizes[:, 0]
+        if warning := self._file.attrs.get("warning"):
+            logger.warning("%s", warning)
 
     @classmethod
     def open(cls, data: "Data | Corpus", split: str | None = None, kind: str | None = None) -> Self:
@@ -59,7 +63,7 @@ class Corpus:
             return data  # type: ignore[return-value]
         if not isinstance(data, str | os.PathLike):
             image = io.BytesIO()
-            _write(image, data)
+            _write(image, data if isinstance(data, Iterable) else [data], Skipped())
             return cls(image)
         if not Path(data).exists():
             raise InputError(f"{data}: there is no such file or folder")
@@ -69,15 +73,29 @@ class Corpus:
             return cls(path)
         except OSError:  # absent or damaged
             logger.info("Preparing %s", data)
-        with replacing(path) as draft:
-            _write(draft, read_questions(data, split, kind))
+        skipped = Skipped()
+        try:
+            with writing(path) as draft:
+                _write(draft, questions_in(Path(data), split, kind, skipped), skipped)
+        except OSError as error:
+            raise InputError(
+                f"{path.parent}: {error.strerror}; make room, or set CARC_CACHE to another folder"
+            ) from error
         return cls(path)
+
+    def only(self, rows: slice) -> Self:
+        """A stretch of the questions."""
+        part = copy.copy(self)
+        for name in ("_sizes", "_starts", "answers", "answerable", "lengths"):
+            setattr(part, name, getattr(self, name)[rows])
+        part.digest = value_digest(self.digest, rows.indices(len(self)))
+        return part
 
     def __len__(self) -> int:
         return len(self.lengths)
 
     def __getitem__(self, index: int) -> Row:
-        tokens = self._tokens[self._starts[index] : self._starts[index + 1]]
+        tokens = self._tokens[self._starts[index] : self._starts[index] + self._sizes[index].sum()]
         document, question, candidates = np.split(tokens, self._sizes[index, :2].cumsum())
         return Row(document, question, candidates, int(self.answers[index]))
 
@@ -85,7 +103,7 @@ class Corpus:
         return self._file["ids"].asstr()[()].tolist()
 
 
-def _write(target: Path | io.BytesIO, questions: Iterable[Question]) -> None:
+def _write(target: Draft | io.BytesIO, questions: Iterable[Question], skipped: Skipped) -> None:
     numbers: dict[str, int] = defaultdict(itertools.count().__next__)
     counts, digest, stream = np.zeros(0, np.int64), hashlib.sha256(), iter(questions)
     with h5py.File(target, "w") as file:
@@ -103,15 +121,20 @@ def _write(target: Path | io.BytesIO, questions: Iterable[Question]) -> None:
             _append(file["tokens"], tokens)
             _append(file["table"], table)
             _append(file["ids"], np.array([each.id for each in some], object))
+            if isinstance(target, Draft):
+                target.check()
         if not numbers:
             raise InputError("there are no questions")
         file["words"] = listed = json.dumps(list(numbers))
         file["counts"] = counts
         digest.update(listed.encode())
         file.attrs["digest"] = digest.hexdigest()
+        file.attrs["warning"] = str(skipped) if skipped.count else ""
 
 
 def _texts(question: Question) -> tuple:
+    if not isinstance(question, Question):
+        raise InputError(f"expected a Question or a path, not {reprlib.repr(question)}")
     return question.document, question.question, question.candidates
 
 

@@ -1,19 +1,24 @@
 """Ensembles: which readers to take, and the one Keras model that averages them."""
 
 import dataclasses
+import logging
 from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
 from typing import Any, Self
 
 import keras
 from keras import ops
 
-from asreader_tf.corpus import Corpus
+from asreader_tf.corpus import Corpus, Data
 from asreader_tf.layers import answer_loss
 from asreader_tf.model import ASReader, ClozeModel
-from asreader_tf.reading import Opinion, accuracy, averaged
+from asreader_tf.reading import Opinion, accuracy, averaged, opinions
 from asreader_tf.settings import Settings
 from reader_core.errors import InputError
 from reader_core.types import Tensor
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_SHARES = {"average": 0.7, "greedy": 1.0, "top-mean": 0.2}
 
@@ -64,24 +69,57 @@ class Ensemble(ClozeModel):
         return super().get_config() | {"member_settings": own}
 
 
+def choose_ensemble(
+    models: Sequence[str | Path],
+    dev: Data,
+    *,
+    test: Data | None = None,
+    kind: str | None = None,
+    method: str = "average",
+    share: float | None = None,
+) -> tuple[Ensemble, dict[str, Any]]:
+    """Do what `asreader ensemble` does. Returns the ensemble, and its members and accuracy."""
+    if isinstance(models, str | Path) or not models:
+        raise InputError("the models must be a list of paths")
+    corpora = {"dev": Corpus.open(dev, "valid", kind)}
+    corpora |= {"test": Corpus.open(test, "test", kind)} if test else {}
+    readers = [ASReader.load(model) for model in models]
+    found = [opinions(reader, corpora["dev"]) for reader in readers]
+    taken = choose(found, corpora["dev"], method, share)
+    for index, model in enumerate(models):
+        own = accuracy(found[index], corpora["dev"])
+        logger.info("%s %s: %.1f on dev", "Kept" if index in taken else "Left out", model, own)
+    members = [readers[index] for index in taken]
+    joint = Ensemble.of(members)
+    result: dict[str, Any] = {"members": [str(models[index]) for index in taken]}
+    for name, corpus in corpora.items():
+        result[f"{name}_accuracy"] = joint.accuracy(corpus)
+        if method == "top-mean":  # the paper's row: the members' own accuracies, averaged
+            result[f"{name}_mean_of_members"] = fmean(each.accuracy(corpus) for each in members)
+    return joint, result
+
+
 def choose(
-    opinions: Sequence[Sequence[Opinion]], dev: Corpus, method: str, share: float | None = None
+    found: Sequence[Sequence[Opinion]], dev: Corpus, method: str, share: float | None = None
 ) -> list[int]:
     """Which models to take, best first, given each one's opinions on the validation questions.
 
     All methods start from the best `share` of the models. `greedy` then keeps only those that raise
     the accuracy of the average.
     """
+    if method not in DEFAULT_SHARES:
+        raise InputError(f"the method must be one of {', '.join(DEFAULT_SHARES)}, not {method!r}")
+    fewest = 2 if method == "average" and share is None else 1  # one model averages nothing
     share = DEFAULT_SHARES[method] if share is None else share
     if not 0 < share <= 1:
         raise InputError(f"the share must be over 0 and at most 1, not {share}")
-    ranked = sorted(range(len(opinions)), key=lambda model: -accuracy(opinions[model], dev))
-    ranked = ranked[: max(1, int(share * len(ranked) + 0.5))]
+    ranked = sorted(range(len(found)), key=lambda model: -accuracy(found[model], dev))
+    ranked = ranked[: max(fewest, int(share * len(ranked) + 0.5))]
     if method != "greedy":
         return ranked
     taken: list[int] = []
     best = -1.0
     for model in ranked:
-        if (trial := accuracy(averaged([opinions[each] for each in [*taken, model]]), dev)) > best:
+        if (trial := accuracy(averaged([found[each] for each in [*taken, model]]), dev)) > best:
             taken, best = [*taken, model], trial
     return taken

@@ -1,26 +1,28 @@
 """Finding cloze questions in files, folders and archives, and streaming them."""
 
-import gzip
+import contextlib
+import logging
 import os
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from asreader_tf.formats import parse_cbt, parse_news
 from asreader_tf.questions import Question
-from reader_core.errors import InputError
+from reader_core.errors import InputError, naming, require_path
 from reader_core.files import file_digest, value_digest
-from reader_core.texts import numbered_lines
+from reader_core.text.opening import numbered_lines, opened, unpacking
+
+logger = logging.getLogger(__name__)
 
 SPLITS = ("train", "valid", "test")
 KINDS = ("NE", "CN")
 
 _NEWS_FOLDERS = {"training": "train", "validation": "valid", "test": "test"}
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz")
-_DAMAGE = EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, zipfile.BadZipFile
+_MOST_MALFORMED_AHEAD = 100  # of the sound ones, so that a foreign file is refused at once
 
 
 def read_questions(
@@ -30,21 +32,44 @@ def read_questions(
 
     From a whole data set, `split` picks "train", "valid" or "test", and `kind` CBT's "NE" or "CN".
     """
-    path, found = Path(path), False
+    skipped = Skipped()
+    yield from questions_in(require_path(path, "questions"), split, kind, skipped)
+    if skipped.count:
+        logger.warning("%s", skipped)
+
+
+class Skipped:
+    """The malformed questions of a file."""
+
+    count, first = 0, ""
+
+    def __str__(self) -> str:
+        return f"Malformed questions skipped: {self.count:,} (first at {self.first})"
+
+
+def questions_in(
+    path: Path, split: str | None, kind: str | None, skipped: Skipped
+) -> Iterator[Question]:
+    """Malformed questions are counted. Where they are the most, the file is of another kind."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder")
-    place = str(path)
-    try:
+    found = 0
+    with naming(path), unpacking():
         for name, file in _files(path, _Picker(split, kind)):
-            place = f"{path}: {name}" if name else str(path)
-            for question in _parse(PurePosixPath(name or path.name), file):
-                found = True
-                yield question
-            place = str(path)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    except _DAMAGE as error:
-        raise InputError(f"{path}: the archive is cut short or damaged ({error})") from None
+            with naming(name) if name else contextlib.nullcontext():
+                for parsed in _parse(PurePosixPath(name or path.name), file):
+                    if isinstance(parsed, Question):
+                        found += 1
+                        yield parsed
+                        continue
+                    skipped.count += 1
+                    skipped.first = skipped.first or ": ".join(
+                        filter(None, map(str, (path, name, parsed)))
+                    )
+                    if skipped.count > found + _MOST_MALFORMED_AHEAD:
+                        break
+    if skipped.count > found:
+        raise InputError(skipped.first)
     if not found:
         wanted = " ".join(filter(None, [kind, split])) if _is_collection(path) else ""
         raise InputError(f"{path}: it has no {wanted + ' ' if wanted else ''}questions")
@@ -99,9 +124,9 @@ def _is_collection(path: Path) -> bool:
     return path.is_dir() or path.name.lower().endswith((".zip", *_TAR_SUFFIXES))
 
 
-def _files(path: Path, wanted: _Picker) -> Iterator[tuple[str, IO[bytes] | gzip.GzipFile]]:
+def _files(path: Path, wanted: _Picker) -> Iterator[tuple[str, IO[bytes]]]:
     if not _is_collection(path):
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        with opened(path) as file:
             yield "", file
     elif path.is_dir():
         for name in filter(wanted, _names_in(path)):
@@ -127,8 +152,11 @@ def _names_in(folder: Path) -> Iterator[str]:
         yield from (f"{prefix}/{name}".removeprefix("./") for name in sorted(names))
 
 
-def _parse(name: PurePosixPath, file: IO[bytes] | gzip.GzipFile) -> Iterator[Question]:
-    if name.suffix.lower() == ".question":
-        yield parse_news(numbered_lines(file), name.stem)
-    else:
-        yield from parse_cbt(numbered_lines(file))
+def _parse(name: PurePosixPath, file: IO[bytes]) -> Iterator[Question | InputError]:
+    if name.suffix.lower() != ".question":
+        yield from parse_cbt(numbered_lines(file, name))
+        return
+    try:
+        yield parse_news(numbered_lines(file, name), name.stem)
+    except InputError as error:
+        yield error

@@ -1,49 +1,73 @@
 """The two layouts of cloze questions: CBT's, and DeepMind's for CNN and Daily Mail."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from asreader_tf.questions import ENTITY_PREFIX, GAP, Question
-from reader_core.errors import InputError
+from reader_core.errors import InputError, naming
 
 CONTEXT_SENTENCES = 20
 
 Lines = Iterable[tuple[int, str]]  # numbered from 1
+Sentence = tuple[int, str, str]  # its line, the number that it has there, and its text
 
 
-def parse_cbt(lines: Lines) -> Iterator[Question]:
+def parse_cbt(lines: Lines) -> Iterator[Question | InputError]:
     """Sentences numbered from 1, the last with its answer and candidates after tabs.
 
-    Questions get the ids "1", "2" and so on.
+    Questions get the ids "1", "2" and so on. A malformed one is yielded as its error.
     """
-    document: list[str] = []
-    expected, count, place = 1, 0, 0
+    blocks = itertools.pairwise(itertools.chain(_blocks(lines), [[]]))
+    for count, (block, following) in enumerate(blocks, start=1):
+        unfinished = block[0][1] == "1" and "\t" not in block[-1][2]
+        if unfinished and not following and len(block) <= CONTEXT_SENTENCES:
+            raise InputError(
+                f"line {block[-1][0]}: the file ends inside a question, so it is cut short"
+            )
+        try:
+            yield _cbt_question(str(count), block)
+        except InputError as error:
+            yield error
+
+
+def _blocks(lines: Lines) -> Iterator[list[Sentence]]:
+    """A question ends with its candidates, or else where the next one's first sentence is."""
+    block: list[Sentence] = []
     for place, line in lines:
-        if not (line := line.strip()):
+        if not (fields := line.strip().split(maxsplit=1)):
             continue
-        number, sentence = [*line.split(maxsplit=1), ""][:2]
+        number, sentence = [*fields, ""][:2]
+        if block and (
+            number == "1" or len(block) > 2 * CONTEXT_SENTENCES or _is_asked(block[-1][2])
+        ):
+            yield block
+            block = []
+        block.append((place, number, sentence))
+    if block:
+        yield block
+
+
+def _is_asked(sentence: str) -> bool:
+    return "\t" in sentence and GAP in sentence
+
+
+def _cbt_question(name: str, block: list[Sentence]) -> Question:
+    for expected, (place, number, _) in enumerate(block, start=1):
         if number != str(expected):
             raise InputError(f"line {place}: expected sentence {expected} of a CBT question")
-        if expected <= CONTEXT_SENTENCES and not (GAP in sentence and "\t" in sentence):
-            document += sentence.split()
-            expected += 1
-            continue
-        question, *rest = re.split(r"\t+", sentence)
+    *context, (place, _, last) = block
+    question, *rest = re.split(r"\t+", last)
+    with naming(f"line {place}"):
         if len(rest) not in (1, 2) or "|" not in rest[-1]:
             raise InputError(
-                f"line {place}: expected the question, its answer and its candidates (a|b|c), "
-                "with tabs between them"
+                "expected the question, its answer and its candidates (a|b|c), with tabs between "
+                "them"
             )
-        count += 1
+        document = [word for _, _, sentence in context for word in sentence.split()]
         candidates = [word.strip() for word in rest[-1].split("|") if word.strip()]
         answer = rest[0].strip() if len(rest) == 2 else None
-        try:
-            yield Question(str(count), document, question.split(), candidates, answer or None)
-        except InputError as error:
-            raise InputError(f"line {place}: {error}") from None
-        document, expected = [], 1
-    if expected > 1:
-        raise InputError(f"line {place}: the file ends inside a question, so it is cut short")
+        return Question(name, document, question.split(), candidates, answer or None)
 
 
 def cbt_text(sentences: Sequence[Sequence[str]], answer: str, candidates: Sequence[str]) -> str:

@@ -1,7 +1,6 @@
 """The Attention Sum Reader as a Keras model."""
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +8,22 @@ import keras
 import numpy as np
 from keras import ops
 
-from asreader_tf import reading
-from asreader_tf.asking import Candidate, RawQuestion
 from asreader_tf.batches import BATCH_SPECS, Batcher
 from asreader_tf.corpus import Corpus, Data
 from asreader_tf.layers import AttentionSum, OrthogonalGates, answer_loss
+from asreader_tf.reader import ExportedReader, Reader
 from asreader_tf.settings import Settings
 from asreader_tf.training_set import trainable_rows
-from reader_core import backends
-from reader_core.bigru import BiGRU
-from reader_core.model import ReaderModel
-from reader_core.plan import BatchPlan
+from reader_core.errors import require_path
+from reader_core.layers.bigru import BiGRU
+from reader_core.text.exports import is_onnx, open_onnx
+from reader_core.text.plan import BatchPlan
+from reader_core.training import backends
+from reader_core.training.model import ReaderModel
 from reader_core.types import Batch, Inputs, Tensor
 
 
-class ClozeModel(ReaderModel):
+class ClozeModel(ReaderModel, Reader):
     """What a single reader and an ensemble can both do. A subclass gives `call`."""
 
     settings_class = Settings
@@ -32,26 +32,6 @@ class ClozeModel(ReaderModel):
     @property
     def batch_specs(self) -> dict[str, keras.InputSpec]:
         return BATCH_SPECS
-
-    def answer(
-        self, question: str, context: str, candidates: Sequence[str] | None = None
-    ) -> Candidate:
-        """The likeliest word for the question's gap, which is marked ___ or XXXXX."""
-        return self.top_answers(question, context, candidates, top_k=1)[0]
-
-    def top_answers(
-        self, question: str, context: str, candidates: Sequence[str] | None = None, top_k: int = 5
-    ) -> list[Candidate]:
-        """The likeliest of the candidates, or of all the context's words, best first."""
-        raw = RawQuestion(question, context, candidates)
-        corpus = Corpus.open([raw.tokenised])
-        inputs = Batcher(corpus, self.vocabulary, self.settings).inputs([corpus[0]])
-        return raw.ranked(self.infer(self.read, inputs)[0])[:top_k]
-
-    def accuracy(self, questions: Data | Corpus) -> float:
-        """The share of right answers, from 0 to 100, on questions or on a path to them."""
-        corpus = Corpus.open(questions)
-        return reading.accuracy(reading.opinions(self, corpus), corpus)
 
     def dataset(self, questions: Data, batch_size: int | None = None, training: bool = True) -> Any:
         """Batches for Keras: shuffled and with targets, or in order for `predict`."""
@@ -72,6 +52,21 @@ class ClozeModel(ReaderModel):
 
     def read(self, inputs: dict[str, Tensor]) -> Tensor:
         return self(inputs)
+
+    def named_outputs(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {"probabilities": self(inputs)}
+
+    def batch_probabilities(self, inputs: Inputs) -> np.ndarray:
+        return self.infer(self.read, inputs)
+
+    def named_metrics(self) -> dict[str, keras.Metric]:
+        return {"accuracy": keras.metrics.SparseCategoricalAccuracy("accuracy")}
+
+    def compute_metrics(
+        self, x: dict[str, Tensor], y: Tensor, y_pred: Tensor, sample_weight: Tensor = None
+    ) -> dict[str, Tensor]:
+        """Only a candidate can be the answer, so metrics see no other word's probability."""
+        return super().compute_metrics(x, y, ops.where(x["candidates"], y_pred, 0.0), sample_weight)
 
     def predict_step(self, data: Any) -> dict[str, Tensor]:
         """The `position` where each likeliest candidate first occurs, and its `score`."""
@@ -116,6 +111,8 @@ class ASReader(ClozeModel):
         return self.attention_sum(document, question, inputs["words"], document_mask)
 
 
-def load(path: str | Path) -> ClozeModel:
-    """Load a reader or an ensemble from a `.keras` file, or a run folder's best model."""
+def load(path: str | Path) -> ClozeModel | ExportedReader:
+    """Load a reader or an ensemble from a `.keras` file, a run folder or an ONNX export."""
+    if is_onnx(require_path(path, "model")):
+        return ExportedReader(*open_onnx(path, Settings.reader))
     return ClozeModel.load(path)

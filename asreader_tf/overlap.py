@@ -11,11 +11,18 @@ class HeldOutText:
     def __init__(self, questions: Iterable[Question]) -> None:
         self._runs: set[int] = set()
         for each in questions:
-            filled = [(each.answer or word) if word == GAP else word for word in each.question]
-            self._runs.update(_runs([*each.document, *filled]))
+            self._runs.update(_runs(_whole(each)))
+
+    def shares_text_with(self, question: Question) -> bool:
+        return self.overlaps(_whole(question))
 
     def overlaps(self, tokens: Sequence[str]) -> bool:
         return bool(self._runs) and not self._runs.isdisjoint(_runs(tokens))
+
+
+def _whole(question: Question) -> list[str]:
+    filled = ((question.answer or word) if word == GAP else word for word in question.question)
+    return [*question.document, *filled]
 
 
 def _runs(tokens: Sequence[str]) -> Iterator[int]:

@@ -6,13 +6,7 @@ from pathlib import Path
 
 from asreader_tf.corpus import NO_ANSWER, Corpus
 from asreader_tf.reading import Opinion
-from reader_core.errors import InputError
 from reader_core.files import write_text
-
-
-def check_predictions_path(path: Path) -> None:
-    if path.suffix.lower() != ".json" or path.is_dir():
-        raise InputError(f"{path}: predictions go to a file whose name ends in .json")
 
 
 def write_predictions(path: Path, corpus: Corpus, found: Sequence[Opinion]) -> None:

@@ -1,19 +1,29 @@
 """Answering a corpus's questions, and scoring the answers."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from asreader_tf.batches import Batcher
 from asreader_tf.corpus import NO_ANSWER, Corpus
+from asreader_tf.settings import Settings
 from reader_core.errors import InputError
-from reader_core.plan import reading_batches
-
-if TYPE_CHECKING:
-    from asreader_tf.model import ClozeModel
+from reader_core.text.plan import reading_batches
+from reader_core.text.vocabulary import Vocabulary
+from reader_core.types import Inputs
 
 TOKENS_PER_BATCH = 32_000
+
+
+class WordModel(Protocol):
+    """What answering needs of a model, whether Keras or an exported graph stands behind it."""
+
+    vocabulary: Vocabulary
+    settings: Settings
+
+    def batch_probabilities(self, inputs: Inputs) -> np.ndarray:
+        """(batch, T): each word's probability, at the position where it first occurs."""
 
 
 class Opinion(NamedTuple):
@@ -30,13 +40,13 @@ class Opinion(NamedTuple):
         return int(self.words[best]), float(self.probabilities[best])
 
 
-def opinions(model: "ClozeModel", corpus: Corpus) -> list[Opinion]:
+def opinions(model: WordModel, corpus: Corpus) -> list[Opinion]:
     batcher = Batcher(corpus, model.vocabulary, model.settings)
     found = {}
     for batch in reading_batches(corpus.lengths, TOKENS_PER_BATCH):
         rows = [corpus[index] for index in batch]
         inputs = batcher.inputs(rows)
-        outputs = model.infer(model.read, inputs)
+        outputs = model.batch_probabilities(inputs)
         for index, row, eligible, own in zip(
             batch, rows, inputs["candidates"], outputs, strict=True
         ):

@@ -1,12 +1,15 @@
 """The Attention Sum Reader's settings and recipes."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
-from reader_core.settings import TrainingSettings, number
+from reader_core.training.settings import TrainingSettings, number
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(TrainingSettings):
+    reader: ClassVar[str] = "asreader"
+
     embedding_dim: int = number(384, 1, 4096)
     units: int = number(384, 1, 4096)
     max_words: int = number(0, 0)  # 0: every word of the training set

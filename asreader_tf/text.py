@@ -1,10 +1,11 @@
 """Raw text as the tokens that CBT's official files have, which are the Penn Treebank's."""
 
+import math
 import unicodedata
 
 import numpy as np
 
-from reader_core.tokens import token_spans
+from reader_core.text.tokens import token_spans, visible
 
 _CLITIC = r"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))\b"
 _LETTER = r"[^\W_\p{Han}\p{Hiragana}\p{Katakana}]"
@@ -27,14 +28,14 @@ _SPELLINGS |= {"“": "``", "”": "''", "‘": "`", "—": "--", "–": "--", "
 _QUOTES = {'"': ("``", "''"), "'": ("`", "'")}
 
 
-def tokenise(text: str) -> tuple[list[str], np.ndarray]:
+def tokenise(text: str, most: float = math.inf) -> tuple[list[str], np.ndarray]:
     """The tokens as CBT spells them, and (tokens, 2) where each lies in the text."""
-    spans = token_spans(text, _PATTERN)
+    spans = token_spans(text, _PATTERN, most)
     return [_spelling(text, start, end) for start, end in spans.tolist()], spans
 
 
 def _spelling(text: str, start: int, end: int) -> str:
-    token = text[start:end]
+    token = visible(text[start:end])
     if token in _QUOTES:
         before, after = text[start - 1 : start], text[end : end + 1]
         opens = (not before.strip() or before in "([{-—_\"'") and after.strip()

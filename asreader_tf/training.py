@@ -11,35 +11,40 @@ from asreader_tf.model import ASReader
 from asreader_tf.questions import ENTITY_PREFIX, GAP
 from asreader_tf.reading import require_answers
 from asreader_tf.settings import CORRECTED, RECIPES, Settings
-from asreader_tf.training_set import trainable_rows
-from reader_core import training
-from reader_core.run_folder import RunFolder
-from reader_core.settings import from_recipe
-from reader_core.vocabulary import Vocabulary
+from asreader_tf.training_set import hold_out, trainable_rows
+from reader_core.text.vocabulary import Vocabulary
+from reader_core.training import loop
+from reader_core.training.run_folder import RunFolder
+from reader_core.training.settings import from_recipe
 
 
 def train(
     train: Data,
     out: str | Path,
     *,
-    dev: Data,
+    dev: Data | None = None,
     kind: str | None = None,
     recipe: str = "fast",
     steps: int | None = None,
     settings: Mapping[str, object] | None = None,
-) -> training.Run:
+) -> loop.Run:
     """Do what `asreader train` does. Of a whole data set it takes the right split, and `kind`."""
     chosen = from_recipe(RECIPES, recipe, settings, steps)
     chosen = RunFolder(out).as_begun(chosen, set(CORRECTED) - set(settings or ()))
-    devices = training.open_devices(chosen)
-    dev_corpus = Corpus.open(dev, "valid", kind)  # first, because it fails sooner
+    devices = loop.open_devices(chosen)
+    dev_corpus = None if dev is None else Corpus.open(dev, "valid", kind)  # it fails sooner
     task = make_task(Corpus.open(train, "train", kind), dev_corpus, chosen)
-    return training.train(task, chosen.for_examples(len(task.lengths)), RunFolder(out), devices)
+    return loop.train(task, chosen.for_examples(len(task.lengths)), RunFolder(out), devices)
 
 
-def make_task(corpus: Corpus, dev: Corpus, settings: Settings) -> training.Task:
+def make_task(corpus: Corpus, dev: Corpus | None, settings: Settings) -> loop.Task:
+    """With no `dev`, a stretch of the corpus is held out, and its own words stay unseen."""
+    known = np.arange(len(corpus.words))
+    if dev is None:
+        corpus, dev = hold_out(corpus)
+        known = np.flatnonzero(corpus.counts)
     require_answers(dev)
-    rows, vocabulary = trainable_rows(corpus), _vocabulary(corpus, settings.max_words)
+    rows, vocabulary = trainable_rows(corpus), _vocabulary(corpus, known, settings.max_words)
     batcher = Batcher(corpus, vocabulary, settings)
 
     def make_model() -> ASReader:
@@ -47,7 +52,7 @@ def make_task(corpus: Corpus, dev: Corpus, settings: Settings) -> training.Task:
         model.vocabulary = vocabulary
         return model
 
-    return training.Task(
+    return loop.Task(
         make_model,
         corpus.lengths[rows],
         make_batch=lambda indices, random: batcher.batch(rows[indices], random),
@@ -57,9 +62,11 @@ def make_task(corpus: Corpus, dev: Corpus, settings: Settings) -> training.Task:
     )
 
 
-def _vocabulary(corpus: Corpus, max_words: int) -> Vocabulary:
+def _vocabulary(corpus: Corpus, known: np.ndarray, max_words: int) -> Vocabulary:
     """The most frequent words, and always the gap and the entity markers."""
-    ranked = (corpus.words[index] for index in np.argsort(-corpus.counts, kind="stable"))
+    ranked = (
+        corpus.words[index] for index in known[np.argsort(-corpus.counts[known], kind="stable")]
+    )
     return Vocabulary(
         word
         for rank, word in enumerate(ranked)

@@ -2,11 +2,28 @@
 
 from pathlib import Path
 
+from carc_reader import exported
 from carc_tf.model import CARC
+from reader_core.files import replacing
 
-BUNDLED = Path(__file__).parent / "bundled" / "model.keras"
+BUNDLED = exported.BUNDLED.with_suffix(".keras")
 
 
 def load(path: str | Path | None = None) -> CARC:
     """Load a `.keras` file or a run folder's best model. With no path, or "bundled", ours."""
     return CARC.load(BUNDLED if path in (None, "bundled") else path)
+
+
+def write_graph_beside(path: Path = BUNDLED) -> None:
+    """An ONNX export that holds no word vectors, but points at their bytes in the Keras file."""
+    from onnx.external_data_helper import set_external_data
+
+    from reader_core.training.export import onnx_graph
+
+    model = load(path)
+    graph, vectors = onnx_graph(model, model.batch_specs), model.embedding.table.numpy().tobytes()
+    (table,) = (each for each in graph.graph.initializer if each.raw_data == vectors)
+    set_external_data(table, path.name, path.read_bytes().index(vectors), len(vectors))
+    table.ClearField("raw_data")
+    with replacing(path.with_suffix(".onnx")) as draft:
+        draft.write_bytes(graph.SerializeToString())

@@ -2,29 +2,44 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
+import keras
 import numpy as np
 
-from carc_tf.batches import Batcher
-from carc_tf.corpus import Corpus
-from carc_tf.examples import Example
-from carc_tf.reading import Reading
+from carc_reader.batches import FEATURES, Batcher
+from carc_reader.corpus import Corpus
+from carc_reader.examples import Example
+from carc_reader.protocols import SpanModel
+from carc_reader.reading import Reading
+from carc_tf import repairs
 from carc_tf.settings import Settings
 from carc_tf.training_set import TrainingSet
-from reader_core.plan import BatchPlan
+from reader_core.text.plan import BatchPlan
 from reader_core.types import Batch, Inputs
-
-if TYPE_CHECKING:
-    from carc_tf.model import CARC
 
 Batches = tuple[Callable[[int], Batch | Inputs], int]
 
 
-def shuffled(model: "CARC", examples: Sequence[Example], settings: Settings) -> Batches:
+def batch_specs(settings: Settings) -> dict[str, keras.InputSpec]:
+    """`passage` and `question` index the batch's own table of words, whose row 0 is padding."""
+    specs = {
+        # Keras counts a batch's examples by the key that sorts first, so this one must lead.
+        "offsets": keras.InputSpec("int32", (None, None, 2)),
+        "passage": keras.InputSpec("int32", (None, None)),
+        "question": keras.InputSpec("int32", (None, None)),
+        "word_chars": keras.InputSpec("int32", (None, settings.word_chars)),
+        "word_ids": keras.InputSpec("int32", (None,)),
+    }
+    if settings.token_features:
+        features = keras.InputSpec("float32", (None, None, FEATURES))
+        specs |= {"passage_features": features, "question_features": features}
+    return specs
+
+
+def shuffled(model: SpanModel, examples: Sequence[Example], settings: Settings) -> Batches:
     corpus = Corpus.of(examples, model.token_pattern)
     usable = TrainingSet(corpus, settings.changed({"long_examples": "window"}))
-    usable.report()
+    repairs.report(examples, usable)
     batcher = Batcher(corpus, model.vocabulary, settings)
     plan = BatchPlan(usable.lengths, settings.batch_size, settings.pool_batches, settings.seed)
 
@@ -34,7 +49,7 @@ def shuffled(model: "CARC", examples: Sequence[Example], settings: Settings) -> 
     return batch, plan.steps_per_epoch
 
 
-def in_order(model: "CARC", examples: Sequence[Example], settings: Settings) -> Batches:
+def in_order(model: SpanModel, examples: Sequence[Example], settings: Settings) -> Batches:
     reading = Reading(model, examples)
     windows = np.array([reading.ranker.windows(row).ranges[0] for row in range(len(examples))])
 

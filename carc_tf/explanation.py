@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from carc_tf.examples import Example
+from carc_reader.examples import Example
+from carc_reader.reading import Reading
 from carc_tf.model import CARC
-from carc_tf.reading import Reading
 
 _ANSWERS_SHOWN = 5
 
@@ -18,7 +18,7 @@ def explain(model: CARC, question: str, context: str) -> str:
     import jinja2  # slow to import, like matplotlib below
 
     reading = Reading(model, [Example("", question, context)])
-    spans = next(reading.spans(model, _ANSWERS_SHOWN))
+    spans = next(reading.spans(_ANSWERS_SHOWN))
     best, corpus = spans[0], reading.corpus
     inputs = reading.batcher.inputs(np.array([best.window]), corpus.questions)
     log_probs, batch_maps = model.infer(model.inspect, inputs)

@@ -1,28 +1,31 @@
 """CARC as a Keras model."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
+from carc_reader.examples import Example, as_examples
+from carc_reader.reader import Reader
 from carc_tf import datasets, layers
-from carc_tf.batches import batch_specs
-from carc_tf.examples import Example
-from carc_tf.reading import Answer, Reading
+from carc_tf.metrics import F1, ExactMatch
+from carc_tf.own_layers import layer_class
 from carc_tf.settings import Settings
 from carc_tf.spans import best_span, span_loss
-from reader_core import backends
 from reader_core.errors import InputError
-from reader_core.model import ReaderModel
-from reader_core.tokens import PATTERN
-from reader_core.types import Tensor
-from reader_core.vectors import Vectors
-from reader_core.vocabulary import Vocabulary
+from reader_core.text.tokens import PATTERN
+from reader_core.text.vectors import Vectors
+from reader_core.text.vocabulary import Vocabulary
+from reader_core.training import backends
+from reader_core.training.model import ReaderModel
+from reader_core.types import Inputs, Tensor
 
 
 @keras.saving.register_keras_serializable(package="carc_tf")
-class CARC(ReaderModel):
+class CARC(ReaderModel, Reader):
     """Picks the span of a passage that answers a question.
 
     Ask it with `answer`, `top_answers` or `answer_all`. Give `fit`, `evaluate` and `predict` the
@@ -30,7 +33,10 @@ class CARC(ReaderModel):
     """
 
     settings_class = Settings
+    frozen_weights = ("embedding/table", "embedding/scales")
     target_shape = (None, 2)
+    tokens_per_batch = 8_000
+    batches_at_once = 2  # one batch's large products fill the gaps in another's loops
 
     def __init__(
         self,
@@ -44,7 +50,8 @@ class CARC(ReaderModel):
         super().__init__(settings, vocabulary_size, name=name, **kwargs)
         self.vector_dim, self.token_pattern = vector_dim, token_pattern
         units, keep_prob = settings.units, settings.keep_prob
-        self.embedding = layers.InputEmbedding(
+        chosen = functools.partial(layer_class, settings)
+        self.embedding = chosen("input_layer", layers.InputEmbedding)(
             vocabulary_size,
             vector_dim,
             settings.char_dim,
@@ -53,30 +60,37 @@ class CARC(ReaderModel):
             name="input",
         )
         if settings.filter:
-            self.filter = layers.Filter(name="filter")
-        self.encoder = layers.Encoder(
+            self.filter = chosen("filter_layer", layers.Filter)(name="filter")
+        self.encoder = chosen("encoder_layer", layers.Encoder)(
             units, settings.encoder_layers, settings.join_encoder_layers, keep_prob, name="encoder"
         )
         if settings.attention == "coattention":
-            self.attention = layers.Coattention(
+            self.attention = chosen("attention_layer", layers.Coattention)(
                 units, settings.affinity, settings.fuse_product, keep_prob, name="coattention"
             )
         else:
-            self.attention = layers.AttentionFlow(units, keep_prob, name="attention_flow")
+            self.attention = chosen("attention_layer", layers.AttentionFlow)(
+                units, keep_prob, name="attention_flow"
+            )
         if settings.self_attention:
             self.passage_self_attention, self.question_self_attention = (
-                layers.SelfAttention(
+                chosen("self_attention_layer", layers.SelfAttention)(
                     units, settings.self_attention_form, keep_prob, name=f"{side}_self_attention"
                 )
                 for side in ("passage", "question")
             )
-        self.pointer = layers.Pointer(units, keep_prob, name="pointer")
+        self.pointer = chosen("pointer_layer", layers.Pointer)(units, keep_prob, name="pointer")
         self.finish(span_loss)
 
     def call(
-        self, inputs: dict[str, Tensor], training: bool = False, return_attention: bool = False
+        self,
+        inputs: dict[str, Tensor],
+        training: bool = False,
+        return_attention: bool = False,
+        return_logits: bool = False,
     ) -> Tensor:
-        """Log-probabilities (batch, 2, T) of the start and the end, and attention maps if asked."""
+        """Log-probabilities (batch, 2, T) of the start and the end, or their logits, and attention
+        maps if asked."""
         passage_mask, question_mask = inputs["passage"] > 0, inputs["question"] > 0
         maps = {}
 
@@ -104,20 +118,15 @@ class CARC(ReaderModel):
             )
             question, _ = self.question_self_attention(question, question_mask, training=training)
 
-        log_probs = self.pointer(passage, question, passage_mask, question_mask, training=training)
-        return (log_probs, maps) if return_attention else log_probs
-
-    def answer(self, question: str, context: str) -> Answer:
-        """The likeliest answer in a context of any length."""
-        return self.top_answers(question, context, top_k=1)[0]
-
-    def top_answers(self, question: str, context: str, top_k: int = 5) -> list[Answer]:
-        """Up to `top_k` answers that do not overlap, best first."""
-        return Reading(self, [Example("", question, context)]).answers(self, top_k)[0]
-
-    def answer_all(self, examples: Sequence[Example]) -> list[Answer]:
-        """What `answer` gives for each example, in batches."""
-        return [answers[0] for answers in Reading(self, list(examples)).answers(self)]
+        scores = self.pointer(
+            passage,
+            question,
+            passage_mask,
+            question_mask,
+            training=training,
+            return_logits=return_logits,
+        )
+        return (scores, maps) if return_attention else scores
 
     def dataset(
         self, examples: Sequence[Example], batch_size: int | None = None, training: bool = True
@@ -131,10 +140,27 @@ class CARC(ReaderModel):
         settings = self.settings
         if batch_size is not None:
             settings = settings.changed({"batch_size": batch_size})
-        if not (examples := list(examples)):
+        if not (examples := as_examples(examples)):
             raise InputError("there are no examples to make a dataset of")
         make = datasets.shuffled if training else datasets.in_order
         return backends.current().dataset(self, *make(self, examples, settings), training)
+
+    def training_losses(self, inputs: dict[str, Tensor], targets: Tensor) -> Tensor:
+        return span_loss(targets, self(inputs, training=True, return_logits=True))
+
+    def named_outputs(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        logits = self(inputs, return_logits=True)
+        return {"log_probs": ops.log_softmax(logits), "logits": logits}
+
+    def batch_logits(self, inputs: Inputs) -> np.ndarray:
+        return self.infer(self.named_outputs, inputs)["logits"]
+
+    def named_metrics(self) -> dict[str, keras.Metric]:
+        longest = self.settings.longest_answer
+        return {"exact_match": ExactMatch(longest), "f1": F1(longest)}
+
+    def description(self) -> dict[str, Any]:
+        return super().description() | {"token_pattern": self.token_pattern}
 
     def read(self, inputs: dict[str, Tensor]) -> tuple[Tensor, ...]:
         """The log-probabilities, then the best span's first token, last token and probability."""
@@ -161,7 +187,7 @@ class CARC(ReaderModel):
 
     @property
     def batch_specs(self) -> dict[str, keras.InputSpec]:
-        return batch_specs(self.settings)
+        return datasets.batch_specs(self.settings)
 
     def get_config(self) -> dict[str, Any]:
         own = {"vector_dim": self.vector_dim, "token_pattern": self.token_pattern}

@@ -1,16 +1,27 @@
 """CARC's settings, and the recipes that name sets of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import ClassVar
 
-from reader_core.settings import TrainingSettings, choice, number
+from reader_core.training.settings import TrainingSettings, choice, number
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(TrainingSettings):
+    reader: ClassVar[str] = "carc"
+
     # The switches of the paper's ablation
     filter: bool = True
     attention: str = choice("coattention", "bidaf")
     self_attention: bool = True
+
+    # Layers of one's own, by the names that they are registered with Keras under
+    input_layer: str = ""
+    filter_layer: str = ""
+    encoder_layer: str = ""
+    attention_layer: str = ""
+    self_attention_layer: str = ""
+    pointer_layer: str = ""
 
     # Sizes
     char_dim: int = number(8, 1, 1024)
@@ -26,6 +37,7 @@ class Settings(TrainingSettings):
     fuse_product: bool = False
     self_attention_form: str = choice("dot", "additive")
     token_features: bool = False
+    skip_invisible: bool = False  # in training; answering always skips such characters
     longest_answer: int = number(0, 0)  # tokens; 0: no limit
 
     # Lengths, in tokens
@@ -60,16 +72,20 @@ ARCHITECTURE = (
     "vector_dtype",
 )
 
-# The paper's recipes once had these at their defaults, and a run that began so goes on so.
-CORRECTED = ("affinity",)
+# Fine-tuning keeps these too, unless it is given others. New weights then start afresh.
+OWN_LAYERS = tuple(field.name for field in fields(Settings) if field.name.endswith("_layer"))
 
-_PAPER = Settings(steps=50_000, affinity="plain", checkpoint_seconds=30)
+# Recipes once had these at their defaults, and a run that began so goes on so.
+CORRECTED = ("affinity", "skip_invisible")
+
+_PAPER = Settings(steps=50_000, affinity="plain", skip_invisible=True, checkpoint_seconds=30)
 _FAST = Settings(
     char_units=16,
     encoder_layers=2,
     join_encoder_layers=False,
     fuse_product=True,
     token_features=True,
+    skip_invisible=True,
     keep_prob=0.9,
     learning_rate=0.003,
     schedule="cosine",

@@ -1,18 +1,19 @@
-"""From the pointer's log-probabilities (batch, 2, T) to a loss, and to spans of tokens."""
-
-from collections.abc import Iterator
+"""From the pointer's scores (batch, 2, T) to a loss, and to spans of tokens, inside Keras."""
 
 import keras
-import numpy as np
 from keras import ops
 
-from reader_core.masking import hide_padding
+from reader_core.layers.masking import hide_padding
 from reader_core.types import Tensor
 
 
 @keras.saving.register_keras_serializable(package="carc_tf")
-def span_loss(targets: Tensor, log_probs: Tensor) -> Tensor:
-    """-log p_start - log p_end for each example. `targets` is (batch, 2)."""
+def span_loss(targets: Tensor, logits: Tensor) -> Tensor:
+    """-log p_start - log p_end for each example. `targets` is (batch, 2).
+
+    Log-probabilities are logits too, so it takes either.
+    """
+    log_probs = ops.log_softmax(logits)
     right = ops.take_along_axis(log_probs, ops.cast(targets, "int32")[:, :, None], axis=2)
     return -ops.sum(right, axis=(1, 2))
 
@@ -33,14 +34,3 @@ def best_span(log_probs: Tensor, longest: int) -> tuple[Tensor, Tensor, Tensor]:
     scores = ops.reshape(span_scores(log_probs, longest), (batch_size, -1))
     best = ops.argmax(scores, axis=1)
     return best // width, best % width, ops.exp(ops.max(scores, axis=1))
-
-
-def distinct_spans(log_probs: np.ndarray, longest: int) -> Iterator[tuple[int, int, float]]:
-    """One unpadded example's spans, likeliest first, each sharing no token with an earlier one."""
-    scores = np.exp(ops.convert_to_numpy(span_scores(log_probs[None], longest))[0])
-    while True:
-        first, last = divmod(int(scores.argmax()), len(scores))
-        if not scores[first, last] > 0:
-            return
-        yield first, last, float(scores[first, last])
-        scores[: last + 1, first:] = 0

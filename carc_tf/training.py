@@ -5,35 +5,38 @@ import hashlib
 import logging
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from carc_tf.batches import Batcher
+from carc_reader.batches import Batcher
+from carc_reader.corpus import NO_ANSWER, Corpus, examples_digest
+from carc_reader.examples import Example, as_examples
+from carc_reader.formats import read_examples
+from carc_reader.reading import Reading
+from carc_reader.scoring import score
+from carc_tf import repairs
 from carc_tf.bundled_model import load
-from carc_tf.corpus import Corpus, examples_digest
-from carc_tf.examples import Example, locate_answer
-from carc_tf.formats import read_examples
 from carc_tf.model import CARC
-from carc_tf.reading import Reading
-from carc_tf.scoring import score
-from carc_tf.settings import ARCHITECTURE, CORRECTED, FINE_TUNING, RECIPES, Settings
+from carc_tf.settings import ARCHITECTURE, CORRECTED, FINE_TUNING, OWN_LAYERS, RECIPES, Settings
 from carc_tf.training_set import TrainingSet
 from carc_tf.word_vectors import choose_vectors
-from reader_core import training
 from reader_core.errors import InputError
 from reader_core.files import value_digest
-from reader_core.run_folder import RunFolder
-from reader_core.settings import from_recipe
-from reader_core.tokens import PATTERN
-from reader_core.vocabulary import Vocabulary
+from reader_core.text.cache import cached
+from reader_core.text.tokens import PATTERN
+from reader_core.text.vocabulary import Vocabulary
+from reader_core.training import loop
+from reader_core.training.run_folder import RunFolder
+from reader_core.training.settings import from_recipe
 
 logger = logging.getLogger(__name__)
 
 Data = str | os.PathLike[str] | Sequence[Example]
 
 _FEWEST_STEPS = 30
+_PREPARATION_VERSION = 2
 
 
 def train(
@@ -46,62 +49,62 @@ def train(
     steps: int | None = None,
     settings: Mapping[str, object] | None = None,
     init: str | Path | None = None,
-) -> training.Run:
+) -> loop.Run:
     """Do what `carc train` does. `settings` change the recipe's; `init` is a model to fine-tune."""
     changes = settings or {}
     chosen = from_recipe(FINE_TUNING if init else RECIPES, recipe, changes, steps)
     chosen = RunFolder(out).as_begun(chosen, set(CORRECTED) - set(changes))
-    devices = training.open_devices(chosen)
+    devices = loop.open_devices(chosen)
 
     examples, dev_examples = _examples(train), None if dev is None else _examples(dev)
     initial = load(init) if init else None
     if initial:
         chosen = _with_architecture_of(initial, chosen, changes)
-    report_on(examples, chosen, initial)  # the whole file, before any of it is held out
-    if dev_examples is None:
-        examples, dev_examples = hold_out(examples, chosen.seed)
     task = make_task(examples, dev_examples, Path(vectors) if vectors else None, chosen, initial)
 
     budget = chosen.for_examples(len(task.lengths))
     if not chosen.steps and "epochs" not in changes:  # two epochs of a small file teach nothing
         budget = budget.changed({"steps": max(budget.steps, _FEWEST_STEPS)})
-    return training.train(task, budget, RunFolder(out), devices)
-
-
-def report_on(examples: Sequence[Example], settings: Settings, initial: CARC | None = None) -> None:
-    """Say how many examples are repaired or left out."""
-    pattern = initial.token_pattern if initial else PATTERN
-    TrainingSet(Corpus.cached(examples, pattern), settings).report()
+    return loop.train(task, budget, RunFolder(out), devices)
 
 
 def make_task(
     examples: Sequence[Example],
-    dev: Sequence[Example],
+    dev: Sequence[Example] | None,
     vectors_path: Path | None,
     settings: Settings,
     initial: CARC | None = None,
-) -> training.Task:
+) -> loop.Task:
+    """With no `dev`, a part of the examples is held out."""
     pattern = initial.token_pattern if initial else PATTERN
-    corpus = Corpus.cached(examples, pattern)
-    usable = TrainingSet(corpus, settings)
-    if not (dev := [example for example in dev if example.answers]):
+    corpus = _corpus_of(examples, pattern, settings)
+    listed = repairs.report(examples, TrainingSet(corpus, settings))
+    if dev is None:
+        kept, held = hold_out(examples, corpus.answers[:, 0] != NO_ANSWER, settings.seed)
+        examples, dev = [examples[row] for row in kept], [examples[row] for row in held]
+        corpus, dev_corpus = corpus.only(kept), corpus.only(held)
+    elif dev := [example for example in dev if example.answers]:
+        dev_corpus = _corpus_of(dev, pattern, settings)
+    else:
         raise InputError("the dev data has no question with an answer")
+    if not len((usable := TrainingSet(corpus, settings)).rows):
+        raise InputError("nothing is left to train on once some is held out: give dev data")
     words = corpus.words_by_frequency()
     if settings.dev_words:
-        words += Corpus.cached(dev, pattern).words_by_frequency()
+        words += dev_corpus.words_by_frequency()
     vectors = choose_vectors(vectors_path, words, settings, initial)
     batcher = Batcher(corpus, Vocabulary(vectors.words), settings)
 
     def make_model() -> CARC:
         model = CARC.with_vectors(settings, vectors, pattern)
-        if initial:
-            model.learn_from(initial)
+        if initial and (fresh := model.learn_from(initial)):
+            logger.info("Weights that the initial model lacks start afresh: %s", ", ".join(fresh))
         return model
 
     dev_reading = functools.cache(lambda model: Reading(model, dev))
 
     def evaluate(model: CARC) -> dict[str, float]:
-        answers = zip(dev, dev_reading(model).answers(model), strict=True)
+        answers = zip(dev, dev_reading(model).answers(), strict=True)
         return score(dev, {example.id: found[0].answer for example, found in answers})
 
     data = {
@@ -112,42 +115,53 @@ def make_task(
     if initial:
         data["initial model"] = _arrays_digest(each.numpy() for each in initial.trainable_weights)
     make_batch = functools.partial(usable.batch, batcher)
-    return training.Task(make_model, usable.lengths, make_batch, evaluate, "f1", data)
+    notes = {repairs.FILE_NAME: listed} if listed else {}
+    return loop.Task(make_model, usable.lengths, make_batch, evaluate, "f1", data, notes=notes)
 
 
-def hold_out(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
-    """Set aside a tenth of the passages that have answers, or of the questions if there is one."""
-    usable = [example for example in examples if locate_answer(example)]
-    by_passage = len({example.context for example in usable}) > 1
+def hold_out(
+    examples: Sequence[Example], answered: np.ndarray, seed: int
+) -> tuple[list[int], list[int]]:
+    """The rows to train on, and those of a tenth of the passages that have answers, or of the
+    questions if there is one passage."""
+    usable = np.flatnonzero(answered).tolist()
+    by_passage = len({examples[row].context for row in usable}) > 1
 
-    def group(example: Example) -> tuple[str, str]:
-        return example.context, "" if by_passage else example.question
+    def group(row: int) -> tuple[str, str]:
+        return examples[row].context, "" if by_passage else examples[row].question
 
     groups = list(dict.fromkeys(map(group, usable)))
     if len(groups) < 2:
-        if groups:
-            logger.warning("One question is too few to hold out, so dev scores are training's")
-        return list(examples), usable
+        logger.warning("One question is too few to hold out, so dev scores are training's")
+        return list(range(len(examples))), usable
     order = np.random.default_rng(seed).permutation(len(groups))
     held = {groups[index] for index in order[: math.ceil(len(groups) / 10)]}
-    dev = [example for example in usable if group(example) in held]
+    dev = [row for row in usable if group(row) in held]
     logger.info(
         "No dev data was given, so %d of %d %s are held out (%d questions)",
         *(len(held), len(groups), "passages" if by_passage else "questions", len(dev)),
     )
-    held_ids = set(map(id, dev))
-    return [example for example in examples if id(example) not in held_ids], dev
+    return sorted(set(range(len(examples))) - set(dev)), dev
+
+
+def _corpus_of(examples: Sequence[Example], pattern: str, settings: Settings) -> Corpus:
+    reading = pattern, settings.skip_invisible
+    key = _PREPARATION_VERSION, *reading, examples_digest(examples)
+    return Corpus(**cached("corpus", key, lambda: vars(Corpus.of(examples, *reading))))
 
 
 def _examples(data: Data) -> list[Example]:
-    return read_examples(Path(data)) if isinstance(data, str | os.PathLike) else list(data)
+    if isinstance(data, str | os.PathLike):
+        return read_examples(Path(data), need_answers=True)
+    return as_examples(data)
 
 
-def _with_architecture_of(model: CARC, settings: Settings, asked: Iterable[str]) -> Settings:
+def _with_architecture_of(model: CARC, settings: Settings, asked: Collection[str]) -> Settings:
     own = {name: getattr(model.settings, name) for name in ARCHITECTURE}
     for name in asked:
         if name in own and getattr(settings, name) != own[name]:
             raise InputError(f"fine-tuning can't change {name}, which is {own[name]} in the model")
+    own |= {name: getattr(model.settings, name) for name in OWN_LAYERS if name not in asked}
     return settings.changed(own)
 
 

@@ -1,20 +1,15 @@
 """The examples that can be trained on, and the part of each passage that training reads."""
 
-import logging
-
 import numpy as np
 
-from carc_tf.batches import Batcher
-from carc_tf.corpus import NO_ANSWER, Corpus, lengths_of
+from carc_reader.batches import Batcher
+from carc_reader.corpus import NO_ANSWER, Corpus, lengths_of
 from carc_tf.settings import Settings
-from reader_core.errors import InputError
 from reader_core.types import Batch
-
-logger = logging.getLogger(__name__)
 
 
 class TrainingSet:
-    """Leaves out, and counts, the examples that have no answer to learn or are too long."""
+    """Leaves out the examples that have no answer to learn or are too long."""
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         answered = corpus.answers[:, 0] != NO_ANSWER
@@ -28,19 +23,6 @@ class TrainingSet:
         roomy = np.minimum(2 * (lengths_of(corpus.answers) + 1), settings.whole_passage_tokens)
         window = np.maximum(min(settings.window_tokens, settings.train_passage_tokens), roomy)
         self.lengths = np.where(long_passage, np.minimum(window, widths), widths)[self.rows]
-
-        self._counts = (
-            f"{corpus.repaired.sum():,} answer starts repaired; "
-            f"{(~answered).sum():,} left out with no answer in the passage, "
-            f"{dropped.sum():,} as too long"
-        )
-        if not len(self.rows):
-            raise InputError(f"nothing to train on in {len(widths):,} questions ({self._counts})")
-
-    def report(self) -> None:
-        usable, total = len(self.rows), len(self.corpus.passages)
-        level = logging.WARNING if usable < total or self.corpus.repaired.any() else logging.INFO
-        logger.log(level, f"{usable:,} of {total:,} questions can be trained on ({self._counts})")
 
     def batch(self, batcher: Batcher, indices: np.ndarray, random: np.random.Generator) -> Batch:
         """A long passage gives a new window around its answer each time."""

@@ -8,15 +8,15 @@ import numpy as np
 from carc_tf.bundled_model import load
 from carc_tf.model import CARC
 from carc_tf.settings import Settings
-from reader_core.cache import cached
 from reader_core.errors import InputError
 from reader_core.files import file_digest, value_digest
-from reader_core.vectors import Vectors, read_vectors
-from reader_core.vocabulary import UNKNOWN
+from reader_core.text.cache import cached
+from reader_core.text.vectors import Vectors, read_vectors
+from reader_core.text.vocabulary import UNKNOWN
 
 logger = logging.getLogger(__name__)
 
-_PREPARATION_VERSION = 1
+_PREPARATION_VERSION = 2
 
 
 def choose_vectors(

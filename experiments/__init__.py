@@ -1,1 +1,5 @@
-"""The papers' tables and figures. Run them through make, or `python -m experiments --help`."""
+"""The papers' tables and the benchmark. The names below declare a table of one's own."""
+
+from experiments.declarations import Claim, Experiment, Row
+
+__all__ = ["Claim", "Experiment", "Row"]

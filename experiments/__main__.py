@@ -1,5 +1,6 @@
 """The commands behind the make targets."""
 
+import dataclasses
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,11 +8,11 @@ from typing import Any
 
 import click
 
-from experiments import records
+from experiments import Experiment, records
 from experiments.cloze import BENCHMARKS
 from reader_cli import options
 from reader_cli.output import print_text
-from reader_cli.process import start_keras
+from reader_cli.process import import_file, start_keras
 from reader_core.errors import InputError
 from reader_core.files import value_digest
 
@@ -37,7 +38,7 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("name", type=click.Choice(["squad", "ablation", "learning-rate", "dropout"]))
+@click.argument("name", metavar="TABLE")
 @click.option("--recipe", default="paper")
 @click.option("--seeds", default="0", help="Between commas or spaces.")
 @click.option("--train", type=options.FILE)
@@ -45,14 +46,26 @@ def main() -> None:
 @click.option("--vectors", type=options.FILE)
 @sweep_options
 def carc(name: str, recipe: str, seeds: str, **given: Any) -> None:
-    """Run one of CARC's experiments."""
+    """Run squad, ablation, learning-rate or dropout, or the EXPERIMENT of a Python file."""
     if not re.fullmatch(r"[0-9]+([ ,]+[0-9]+)*", seeds.strip()):
         raise InputError(f"seeds must be whole numbers between commas or spaces, not {seeds!r}")
     start_keras()
     from experiments import runner, squad_report, squad_sweep
-    from reader_core.training import open_devices
+    from reader_core.training.loop import open_devices
 
-    experiment, budget = squad_report.EXPERIMENTS[name], given["budget"]
+    experiment, budget = squad_report.EXPERIMENTS.get(name), given["budget"]
+    own = {}
+    if experiment is None:
+        experiment = import_file(Path(name)).get("EXPERIMENT") if Path(name).is_file() else None
+        if not isinstance(experiment, Experiment):
+            raise InputError(f"{name!r} is no table of ours, and no Python file with an EXPERIMENT")
+        if experiment.name in squad_report.EXPERIMENTS or not re.fullmatch(
+            r"\w[\w-]*", experiment.name
+        ):
+            raise InputError(
+                f"the table needs a name of its own that suits a folder, not {experiment.name!r}"
+            )
+        own = {"declared": dataclasses.asdict(experiment)}  # so a report needs none of its code
     settings = squad_sweep.settings_for(budget, recipe, given["steps"], given["settings"])
     devices = open_devices(settings)
     files = squad_sweep.find_files(budget, {key: given[key] for key in ("train", "dev", "vectors")})
@@ -60,7 +73,7 @@ def carc(name: str, recipe: str, seeds: str, **given: Any) -> None:
     workload = squad_sweep.SquadWorkload(files, questions)
     numbers = sorted({int(seed) for seed in re.findall("[0-9]+", seeds)})
     cells = squad_sweep.cells_of(experiment, settings, numbers, workload)
-    folder, _ = _declare(name, recipe, cells, given)
+    folder, _ = _declare(experiment.name, recipe, cells, given, **own)
     runner.run_cells(cells, given["runs"], devices, given["cell"])
     _show(folder, runner.copy_models(cells, given["runs"], folder) if devices.is_chief else [])
 
@@ -75,7 +88,7 @@ def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
     start_keras()
     from experiments import cloze_sweep, runner
     from experiments.tables import method_of
-    from reader_core.training import open_devices
+    from reader_core.training.loop import open_devices
 
     benchmark, budget, runs = BENCHMARKS[name], given["budget"], given["runs"]
     settings = cloze_sweep.settings_for(benchmark, budget, given["steps"], given["settings"])
@@ -121,7 +134,7 @@ def data() -> None:
 
 
 def _declare(
-    name: str, recipe: str, cells: Sequence[Any], given: dict[str, Any]
+    name: str, recipe: str, cells: Sequence[Any], given: dict[str, Any], **more: Any
 ) -> tuple[Path, records.Record]:
     """Write down which cells a table has, so that it can be drawn before they have all run."""
     settings = cells[0].settings
@@ -139,6 +152,7 @@ def _declare(
         "data": cells[0].workload.description,
         "note": given["note"],
         "cells": by_label,
+        **more,
     }
     parts = [name, recipe * (recipe not in ("paper", name)), given["budget"]]
     parts += [

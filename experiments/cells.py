@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from experiments import records
-from reader_core import training
 from reader_core.files import value_digest
-from reader_core.settings import TrainingSettings
+from reader_core.training import loop
+from reader_core.training.settings import TrainingSettings
 
 # Every id holds these. Any other setting counts only when it is not at its default, so adding one
 # orphans no record. Never add to them.
@@ -27,9 +27,9 @@ class Workload(Protocol):
     description: dict[str, str]  # the data, in words
     keeps_models: bool  # whether its table needs each cell's best model, beside the record
 
-    def task(self, settings: Any) -> training.Task: ...
+    def task(self, settings: Any) -> loop.Task: ...
 
-    def measure(self, run: training.Run) -> records.Record: ...
+    def measure(self, run: loop.Run) -> records.Record: ...
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ STEPS = 20
 def check() -> dict[str, object]:
     from carc_tf.settings import RECIPES
     from experiments.benchmark import memory, worst_case
-    from reader_core import backends, hardware
+    from reader_core.layers import hardware
+    from reader_core.training import backends
 
     changes = {"gpu_memory_gb": CAP_GB, "distribute": "off"}
     try:
@@ -37,7 +38,7 @@ def check() -> dict[str, object]:
 
 def main() -> None:
     start_keras()
-    from reader_core import hardware
+    from reader_core.layers import hardware
 
     if not hardware.gpus():
         hardware.warn_of_unused_card()

@@ -14,11 +14,11 @@ from experiments import fingerprints, records, sources
 from experiments.cells import Cell
 from experiments.cloze import AVERAGE, FREQUENCY, GREEDY, SINGLE, TOP_MEAN, WORD_DISTANCE, Benchmark
 from experiments.runner import model_of
-from reader_core import training
-from reader_core.downloads import Download
 from reader_core.errors import InputError
 from reader_core.files import file_digest
-from reader_core.settings import from_recipe
+from reader_core.text.downloads import Download
+from reader_core.training import loop
+from reader_core.training.settings import from_recipe
 
 ARCHITECTURE_VERSION = 1  # raise it when the same settings would train another model
 SPLITS = ("train", "valid", "test")
@@ -82,10 +82,10 @@ class ClozeWorkload:
         name = sources.named(data, file_digest(data) if official else "", official)
         self.description = {"data": name, "questions": f"{sizes} (training / validation / test)"}
 
-    def task(self, settings: Settings) -> training.Task:
+    def task(self, settings: Settings) -> loop.Task:
         return make_task(self.train, self.dev, settings)
 
-    def measure(self, run: training.Run) -> records.Record:
+    def measure(self, run: loop.Run) -> records.Record:
         return {"best": run.best, "fingerprint": fingerprints.of(run.model.settings)}
 
     def cells(self, settings: Settings, models: int) -> list[Cell]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 PAPER_STEPS = 50_000
 CAPPED_TOKENS = 15  # R-Net's longest answer
@@ -34,10 +35,16 @@ class Experiment:
     name: str
     title: str
     rows: Sequence[Row]
-    claims: Sequence[Claim]
+    claims: Sequence[Claim] = ()
     columns: Sequence[str] = ("EM", "F1")
     base: str = ""  # the row that the others' differences are from
     note: str = ""
     short_questions: int = 0  # how many the short budget trains on, if not all
     published: Sequence[tuple[str, str]] = ()  # other systems and their figures
     published_curves: Mapping[str, Sequence[tuple[int, float]]] = field(default_factory=dict)
+
+    @classmethod
+    def from_record(cls, fields: dict[str, Any]) -> Self:
+        own: dict[str, Any] = dict(fields, rows=[Row(**row) for row in fields["rows"]])
+        own["claims"] = [Claim(**claim) for claim in fields["claims"]]
+        return cls(**own)

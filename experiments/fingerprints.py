@@ -16,12 +16,13 @@ import asreader_tf.corpus
 import asreader_tf.settings
 import carc_tf.settings
 from asreader_tf import ASReader, Question
+from carc_reader.reading import Reading
 from carc_tf import CARC, Example
-from carc_tf.reading import Reading
 from experiments.records import Record
-from reader_core.settings import TrainingSettings
-from reader_core.vectors import Vectors
-from reader_core.vocabulary import Vocabulary
+from reader_core.errors import InputError
+from reader_core.text.vectors import Vectors
+from reader_core.text.vocabulary import Vocabulary
+from reader_core.training.settings import TrainingSettings
 
 TOLERANCE = 0.01  # in log-probability, which leaves room for a GPU's rounded products
 
@@ -31,14 +32,16 @@ _SETTINGS = {"carc": carc_tf.settings.Settings, "asreader": asreader_tf.settings
 
 
 def of(settings: TrainingSettings) -> Record:
-    reader = "carc" if isinstance(settings, _SETTINGS["carc"]) else "asreader"
-    return {"reader": reader, "outputs": _outputs(_architecture(settings))}
+    return {"reader": settings.reader, "outputs": _outputs(_architecture(settings))}
 
 
 def has_changed(record: Record) -> bool:
     """Whether today's code makes another model of a record's settings than the one it measured."""
     then = record["fingerprint"]
-    now = of(_SETTINGS[then["reader"]]().changed(record["settings"]))["outputs"]
+    try:
+        now = of(_SETTINGS[then["reader"]]().changed(record["settings"]))["outputs"]
+    except InputError:  # someone's own layer, whose file only their table's own command imports
+        return False
     same_size = len(now) == len(then["outputs"])
     return not (same_size and np.allclose(now, then["outputs"], rtol=0, atol=TOLERANCE))
 
@@ -76,10 +79,10 @@ def _of_cloze(settings: asreader_tf.settings.Settings) -> np.ndarray:
 def _run(model: keras.Model, inputs: dict[str, np.ndarray]) -> np.ndarray:
     for weight in model.trainable_weights:
         # Over the usual 1/√n, or a deep model's outputs would hardly depend on its first layers.
-        weight.assign(_fixed(weight.shape) * min(1, 2 / math.sqrt(weight.shape[0])))
+        weight.assign(_fixed(weight.shape) * min(1, 2 / math.sqrt((*weight.shape, 1)[0])))
     return keras.ops.convert_to_numpy(model(inputs))
 
 
 def _fixed(shape: tuple[int, ...]) -> np.ndarray:
     # NumPy promises that this generator's stream never changes.
-    return np.random.RandomState(list(shape)).standard_normal(shape).astype(np.float32)
+    return np.asarray(np.random.RandomState(list(shape) or 0).standard_normal(shape), np.float32)

@@ -18,7 +18,7 @@ def write_report(folder: Path) -> str:
         label: [records.read(path) for path in paths]
         for label, paths in _record_paths(sweep, folder.parent).items()
     }
-    is_squad = sweep["experiment"] in squad_report.EXPERIMENTS
+    is_squad = sweep["experiment"] in squad_report.EXPERIMENTS or "declared" in sweep
     text = (squad_report if is_squad else cloze_report).write(sweep, runs, folder)
     if changed := _changed_cells(sweep, folder.parent):
         title, rest = text.split("\n\n", 1)

@@ -15,10 +15,10 @@ import keras
 
 from experiments import records
 from experiments.cells import Cell
-from reader_core import training
 from reader_core.errors import DivergedError, InputError
 from reader_core.files import replacing
-from reader_core.run_folder import FolderInUseError, RunFolder
+from reader_core.training import loop
+from reader_core.training.run_folder import FolderInUseError, RunFolder
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
     settings, folder = cell.settings, _folder_of(cell, runs)
     task = dataclasses.replace(cell.workload.task(settings), on_line=on_line)
     try:
-        run = training.train(task, settings, folder, devices)
+        run = loop.train(task, settings, folder, devices)
         history = run.history
         outcome = {"status": "finished", "history": history, **cell.workload.measure(run)}
         if cell.workload.keeps_models and devices.is_chief:  # a larger budget replaces the folder's
@@ -99,7 +99,7 @@ def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
         logger.warning("%s diverged", cell.label)
         history = folder.read_history()
         outcome = {"status": "diverged", "history": history}
-    machines = training.machines_of(history) or [training.describe_machine(settings)]
+    machines = loop.machines_of(history) or [loop.describe_machine(settings)]
     record = {
         "settings": dataclasses.asdict(settings),
         "data": cell.workload.description,

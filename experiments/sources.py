@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from reader_core.downloads import Download, fetch
 from reader_core.errors import InputError
+from reader_core.text.downloads import Download, fetch
 
 DATA = Path(__file__).parent.parent / "data"
 DOWNLOADS = DATA / "downloads"

@@ -24,7 +24,7 @@ _LEANINGS = {"supported": "agrees", "contradicted": "disagrees"}
 
 def write(sweep: Record, runs: Runs, folder: Path) -> str:
     """Write the CSV and the pictures, and return the Markdown."""
-    experiment = EXPERIMENTS[sweep["experiment"]]
+    experiment = EXPERIMENTS.get(sweep["experiment"]) or Experiment.from_record(sweep["declared"])
     method = tables.method_of(sweep, (run for own in runs.values() for run in own))
     whole = {
         label: own
@@ -46,7 +46,7 @@ def write(sweep: Record, runs: Runs, folder: Path) -> str:
         "Figures are the last step's, on dev unless marked, with 95% bootstrap intervals over "
         f"questions and seeds. Differences are paired. {experiment.note}".strip(),
         _caveats(experiment, sweep, is_full),
-        tables.markdown(claims),
+        tables.markdown(claims) if claims else "",
         "![Dev scores against steps](curves.png)",
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
+from carc_reader.batches import Batcher
+from carc_reader.corpus import Corpus, examples_digest
+from carc_reader.scoring import question_scores
 from carc_tf import CARC, Example, official, read_examples, score
-from carc_tf.batches import Batcher
-from carc_tf.corpus import Corpus, examples_digest
-from carc_tf.scoring import question_scores
 from carc_tf.settings import RECIPES, Settings
-from carc_tf.training import make_task, report_on
+from carc_tf.training import make_task
 from carc_tf.training_set import TrainingSet
 from experiments import fingerprints, records, sources
 from experiments.cells import Cell
 from experiments.declarations import CAPPED_TOKENS, PAPER_STEPS, Experiment
 from experiments.runner import SHORT_EVALUATE_EVERY, SHORT_STEPS
-from reader_core import training
 from reader_core.files import file_digest
-from reader_core.plan import reading_batches
-from reader_core.settings import from_recipe
-from reader_core.tokens import token_spans
+from reader_core.text.plan import reading_batches
+from reader_core.text.tokens import token_spans
+from reader_core.training import loop
+from reader_core.training.settings import from_recipe
 
 ARCHITECTURE_VERSION = 1  # raise it when the same settings would train another model
 TRAINING_SAMPLE = 1_000
@@ -50,7 +50,8 @@ def find_files(budget: str, given: Mapping[str, Path | None]) -> dict[str, Path]
 def settings_for(
     budget: str, recipe: str, steps: int | None, changes: Mapping[str, object]
 ) -> Settings:
-    reading = {"affinity": "plain"}  # the tables test the paper's coattention, in any recipe
+    # In any recipe, the tables test the paper's coattention on SQuAD's text as it is.
+    reading = {"affinity": "plain", "skip_invisible": False}
     return from_recipe(RECIPES, recipe, reading | BUDGETS[budget] | dict(changes), steps)
 
 
@@ -86,13 +87,12 @@ class SquadWorkload:
         self.description["dev"] += f", {len(self.dev):,} questions"
         self._answers: dict[str, str] | None = None
 
-    def task(self, settings: Settings) -> training.Task:
+    def task(self, settings: Settings) -> loop.Task:
         self._answers = None
-        report_on(self.train, settings)
         task = make_task(self.train, self.dev, self.vectors, settings)
         return dataclasses.replace(task, evaluate=self._evaluate)
 
-    def measure(self, run: training.Run) -> records.Record:
+    def measure(self, run: loop.Run) -> records.Record:
         """Each question's figures under the last step's weights, with dropout off."""
         sample = _sample(self.train, TRAINING_SAMPLE)
         on_dev = self._answers or _answers(run.model, self.dev)

@@ -1,7 +1,5 @@
 """One table, written as Markdown, CSV and a picture."""
 
-import csv
-import io
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -13,6 +11,7 @@ import matplotlib.figure
 from experiments import records
 from experiments.statistics import Estimate
 from reader_core.files import replacing, write_text
+from reader_core.text.formulas import csv_text
 
 
 @dataclass(frozen=True)
@@ -49,14 +48,12 @@ def write_csv(rows: Sequence[Row], method: str, path: Path) -> None:
             if isinstance(value, Figure):
                 names = column, f"{column} low", f"{column} high"
                 cells |= {name: f"{x:.3f}" for name, x in zip(names, value.numbers(), strict=True)}
-            else:  # a spreadsheet would take a leading sign for a formula
-                cells[column] = f" {value}" if value.startswith(tuple("=+-@")) else value
+            else:
+                cells[column] = value
         flat.append(cells)
-    text = io.StringIO()
-    writer = csv.DictWriter(text, [*_columns(flat), "Method"], lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(row | {"Method": method} for row in flat)
-    write_text(path, text.getvalue())
+    columns = _columns(flat)
+    lines = ([*(row.get(column, "") for column in columns), method] for row in flat)
+    write_text(path, csv_text([[*columns, "Method"], *lines]))
 
 
 def draw(rows: Sequence[Row], column: str, title: str, method: str, path: Path) -> None:

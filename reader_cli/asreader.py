@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import click
@@ -17,7 +16,9 @@ QUESTIONS = click.Path(exists=True, path_type=Path)
 KIND = click.Choice(["NE", "CN"], case_sensitive=False)
 SHARE = click.FloatRange(0, 1, min_open=True)
 
-model_option = click.option("--model", required=True, help="A .keras file or a run folder.")
+model_option = click.option(
+    "--model", required=True, help="A .keras file, a run folder or a .onnx export."
+)
 kind_option = click.option("--kind", type=KIND, help="Which questions, of the whole CBT.")
 
 
@@ -35,7 +36,9 @@ def main() -> None:
 @main.command()
 @click.argument("books", metavar="BOOK...", type=options.FILE, nargs=-1, required=True)
 @click.option("--kind", type=KIND, required=True, help="Named entities or common nouns.")
-@click.option("--out", type=Path, required=True, help="The file to write, in CBT's format.")
+@click.option(
+    "--out", type=options.Out(), required=True, help="The file to write, in CBT's format."
+)
 @click.option("--seed", type=int, default=0)
 @click.option("--share", type=SHARE, default=1.0, help="Of the possible questions, to keep.")
 @click.option("--avoid", type=QUESTIONS, multiple=True, help="Questions to share no text with.")
@@ -49,7 +52,7 @@ def make_questions(**arguments: Any) -> None:
 
 @main.command()
 @click.option("--train", type=QUESTIONS, required=True, help="A file, folder or archive.")
-@click.option("--dev", type=QUESTIONS, required=True, help="Validation questions.")
+@click.option("--dev", type=QUESTIONS, help="By default, the last tenth of --train is held out.")
 @kind_option
 @click.option("--recipe", default="fast", help="fast (default), cbt-ne, cbt-cn, cnn or dailymail.")
 @options.training_run
@@ -64,17 +67,17 @@ def train(**arguments: Any) -> None:
 
 @main.command()
 @data_argument
-@click.option("--model", help="A .keras file or a run folder.")
+@click.option("--model", help="A .keras file, a run folder or a .onnx export.")
 @click.option("--baseline", type=click.Choice(["frequency", "word-distance"]), help="Or this.")
-@click.option("--plot", type=Path, help="A .png of accuracy by length, candidates and rank.")
+@click.option(
+    "--plot", type=options.Out(".png"), help="A .png of accuracy by length, candidates and rank."
+)
 def evaluate(
     data: Path, split: str, kind: str | None, model: str, baseline: str, plot: Path | None
 ) -> None:
     """Print the accuracy on DATA, from 0 to 100."""
     if bool(model) == bool(baseline):
         raise InputError("give either --model or --baseline")
-    if plot and plot.suffix.lower() != ".png":
-        raise InputError(f"{plot}: the name of the plot must end in .png")
     start_keras()
     from asreader_tf import baselines, load, plots, reading
     from asreader_tf.corpus import Corpus
@@ -93,14 +96,15 @@ def evaluate(
 @main.command()
 @data_argument
 @model_option
-@click.option("--out", type=Path, required=True, help="A .json file of {id: word} to write.")
+@click.option(
+    "--out", type=options.Out(".json"), required=True, help="A .json file of {id: word} to write."
+)
 def predict(data: Path, split: str, kind: str | None, model: str, out: Path) -> None:
     """Answer every question in DATA."""
     start_keras()
     from asreader_tf import load, predictions, reading
     from asreader_tf.corpus import Corpus
 
-    predictions.check_predictions_path(out)
     corpus = Corpus.open(data, split, kind)
     predictions.write_predictions(out, corpus, reading.opinions(load(model), corpus))
 
@@ -135,39 +139,27 @@ def ask(
 @kind_option
 @click.option("--method", type=click.Choice(["average", "greedy", "top-mean"]), default="average")
 @click.option("--share", type=SHARE, help="Of the models, the best to take: 0.7, 1 or 0.2.")
-@click.option("--out", type=Path, help="A .keras file to save the ensemble to.")
-def ensemble(
-    models: tuple[str, ...],
-    dev: Path,
-    test: Path | None,
-    kind: str | None,
-    method: str,
-    share: float | None,
-    out: Path | None,
-) -> None:
+@click.option("--out", type=options.Out(".keras"), help="A .keras file to save the ensemble to.")
+def ensemble(out: Path | None, **arguments: Any) -> None:
     """Choose an ensemble on validation data, and print its members and accuracy."""
-    if out and (out.suffix != ".keras" or out.resolve() in {Path(m).resolve() for m in models}):
-        raise InputError(f"{out}: the ensemble needs a .keras file of its own")
     start_keras()
-    from asreader_tf import ASReader, Ensemble, reading
-    from asreader_tf.corpus import Corpus
-    from asreader_tf.ensemble import choose
+    import asreader_tf
 
-    corpora = {"dev": Corpus.open(dev, "valid", kind)}
-    corpora |= {"test": Corpus.open(test, "test", kind)} if test else {}
-    readers = [ASReader.load(model) for model in models]
-    opinions = [reading.opinions(reader, corpora["dev"]) for reader in readers]
-    taken = choose(opinions, corpora["dev"], method, share)
-    members = [readers[index] for index in taken]
-    joint = Ensemble.of(members)
-    result: dict[str, Any] = {"members": [models[index] for index in taken]}
-    for name, corpus in corpora.items():
-        result[f"{name}_accuracy"] = joint.accuracy(corpus)
-        if method == "top-mean":  # the paper's row: the members' own accuracies, averaged
-            result[f"{name}_mean_of_members"] = fmean(each.accuracy(corpus) for each in members)
+    joint, result = asreader_tf.choose_ensemble(**arguments)
     if out:
         joint.save_whole(out)
     print_json(result)
+
+
+@main.command()
+@options.export
+@model_option
+def export(format: str, out: Path, model: str) -> None:
+    """Write a model as an ONNX file or a SavedModel, with its vocabulary and settings."""
+    start_keras()
+    from asreader_tf.model import ClozeModel
+
+    ClozeModel.load(model).export(out, format)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,30 @@
-"""The `carc` command. Keras is imported only once the arguments and the files have been checked."""
+"""The `carc` command. Keras starts only for a command or a model that needs it."""
 
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+import carc_reader
+from carc_reader.formats import read_predictions, write_predictions
+from carc_reader.formats.questions import read_questions
+from carc_reader.scoring import warn_of_misplaced_answers
 from reader_cli import options
 from reader_cli.output import print_answers, print_json
 from reader_cli.process import start_keras
+from reader_core.files import write_text
+from reader_core.text.exports import is_onnx
 
-model_option = click.option(
-    "--model",
-    metavar="M",
-    help="A .keras file or a run folder. By default, the bundled model.",
+layers_option = click.option(
+    "--layers", type=options.FILE, multiple=True, help="A Python file with layers of your own."
 )
+
+
+def model_option(command: Callable) -> Callable:
+    kinds = "A .keras file, a run folder or a .onnx export. By default, the bundled model."
+    return click.option("--model", metavar="M", help=kinds)(layers_option(command))
 
 
 @click.group(cls=options.Commands)
@@ -29,7 +39,7 @@ def main() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print answer, start, end and score.")
 def ask(question: str, context: str, model: str | None, top_k: int, as_json: bool) -> None:
     """Answer one question about a text of any length."""
-    answers = _carc().load(model).top_answers(question, context, top_k)
+    answers = _reader(model).top_answers(question, context, top_k)
     if as_json:
         print_json([dataclasses.asdict(answer) for answer in answers])
     else:
@@ -38,15 +48,14 @@ def ask(question: str, context: str, model: str | None, top_k: int, as_json: boo
 
 @main.command()
 @click.argument("data", type=options.FILE)
-@click.option("--out", type=Path, required=True, help="A .json or .csv file to write.")
+@click.option(
+    "--out", type=options.Out(".json", ".csv"), required=True, help="A .json or .csv file to write."
+)
 @model_option
 def predict(data: Path, out: Path, model: str | None) -> None:
     """Answer every question in DATA."""
-    carc_tf = _carc()
-    carc_tf.formats.check_predictions_path(out, data)
-    examples = carc_tf.read_examples(data)
-    answers = carc_tf.load(model).answer_all(examples)
-    carc_tf.formats.write_predictions(out, examples, answers, data)
+    examples, source = read_questions(data)
+    write_predictions(out, examples, _reader(model).answer_all(examples), source.table)
 
 
 @main.command()
@@ -54,9 +63,8 @@ def predict(data: Path, out: Path, model: str | None) -> None:
 @click.argument("predictions", type=options.FILE)
 def score(data: Path, predictions: Path) -> None:
     """Print the exact match and F1 of PREDICTIONS, from 0 to 100."""
-    carc_tf = _carc()
-    examples = carc_tf.read_examples(data)
-    print_json(carc_tf.score(examples, carc_tf.formats.read_predictions(predictions)))
+    examples = carc_reader.read_examples(data, need_answers=True)
+    print_json(carc_reader.score(examples, read_predictions(predictions)))
 
 
 @main.command()
@@ -64,11 +72,10 @@ def score(data: Path, predictions: Path) -> None:
 @model_option
 def evaluate(data: Path, model: str | None) -> None:
     """Answer every question in DATA, and print the scores."""
-    carc_tf = _carc()
-    examples = carc_tf.read_examples(data)
-    carc_tf.scoring.warn_of_misplaced_answers(examples)
-    answers = zip(examples, carc_tf.load(model).answer_all(examples), strict=True)
-    print_json(carc_tf.score(examples, {example.id: found.answer for example, found in answers}))
+    examples = carc_reader.read_examples(data, need_answers=True)
+    warn_of_misplaced_answers(examples)
+    answers = zip(examples, _reader(model).answer_all(examples), strict=True)
+    print_json(carc_reader.score(examples, {each.id: found.answer for each, found in answers}))
 
 
 @main.command()
@@ -77,6 +84,7 @@ def evaluate(data: Path, model: str | None) -> None:
 @click.option("--vectors", type=options.FILE, help="By default, the bundled model's.")
 @click.option("--recipe", default="fast", help="fast (the default), paper or paper-literal.")
 @click.option("--init", metavar="M", help="A model to fine-tune, or 'bundled'.")
+@layers_option
 @options.training_run
 def train(**arguments: Any) -> None:
     """Train a model, or go on from the checkpoint in --out. Prints the best dev scores."""
@@ -87,13 +95,25 @@ def train(**arguments: Any) -> None:
 @main.command()
 @options.question_and_context
 @model_option
-@click.option("--out", type=Path, required=True, help="The HTML page to write.")
+@click.option("--out", type=options.Out(), required=True, help="The HTML page to write.")
 def explain(question: str, context: str, model: str | None, out: Path) -> None:
     """Write a page that shows how the model reads a question."""
     carc_tf = _carc()
-    from reader_core.files import write_text
-
     write_text(out, carc_tf.explain(carc_tf.load(model), question, context))
+
+
+@main.command()
+@options.export
+@model_option
+def export(format: str, out: Path, model: str | None) -> None:
+    """Write a model as an ONNX file or a SavedModel, with its vocabulary and settings."""
+    _carc().load(model).export(out, format)
+
+
+def _reader(model: str | None) -> Any:
+    if model is None or model == "bundled" or is_onnx(model):
+        return carc_reader.load(model)
+    return _carc().load(model)
 
 
 def _carc() -> Any:

@@ -3,7 +3,8 @@
 from rich.console import Console
 from rich.text import Text
 
-from reader_cli.process import one_line_errors, start_keras
+import carc_reader
+from reader_cli.process import one_line_errors
 
 PASSAGE = (
     "The Eiffel Tower was built for the World's Fair of 1889 by the company of the engineer "
@@ -20,10 +21,7 @@ QUESTIONS = (
 
 
 def main() -> None:
-    start_keras()
-    import carc_tf
-
-    model, console = carc_tf.load(), Console(highlight=False)
+    model, console = carc_reader.load(), Console(highlight=False)
     for question in QUESTIONS:
         found = model.answer(question, PASSAGE)
         marked = (f"[{found.answer}]", "bold black on yellow")  # brackets, for where colour is off

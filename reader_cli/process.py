@@ -8,12 +8,16 @@ import logging
 import mmap
 import os
 import platform
+import runpy
 import sys
 from collections.abc import Iterator
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 from reader_core.cores import usable_cores
 from reader_core.errors import InputError
+
+PACKAGES = "reader_core", "carc_reader", "carc_tf", "asreader_tf", "reader_cli", "experiments"
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 _MADV_HUGEPAGE = 14  # Linux's number; some builds of Python leave it out of `mmap`
@@ -31,14 +35,20 @@ def start_keras() -> None:
     _keep_freed_memory()
     with _native_stderr_hidden(), _collector_paused():
         importlib.import_module("keras")
-        importlib.import_module("reader_core.hardware").gpus()
+        importlib.import_module("reader_core.layers.hardware").gpus()
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
+
+
+def import_file(path: Path) -> dict[str, Any]:
+    """Run a user's own Python file, which may import its neighbours, and return its names."""
+    sys.path.append(str(path.resolve().parent))
+    return runpy.run_path(str(path), run_name=path.stem)
 
 
 def show_progress() -> None:
     """Send the packages' progress and warnings to standard error."""
     handler = _Stderr()
-    for package in ("reader_core", "carc_tf", "asreader_tf", "experiments"):
+    for package in PACKAGES:
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [handler], False
         logger.setLevel(logging.INFO)

@@ -15,11 +15,12 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Like `map`, two at a time: one batch's large products fill the gaps in another's loops."""
-    yield from map(work, items[:1])  # alone, since it may have to trace the model
-    if len(items) < 3 or usable_cores() == 1:
-        yield from map(work, items[1:])
+def side_by_side(
+    work: Callable[[Item], Result], items: Sequence[Item], at_once: int
+) -> Iterator[Result]:
+    """Like `map`, on several threads."""
+    if (threads := min(at_once, len(items), usable_cores())) < 2:
+        yield from map(work, items)
         return
-    with ThreadPoolExecutor(2) as pool:
-        yield from pool.map(work, items[1:])
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, items)

@@ -4,8 +4,28 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+
+import platformdirs
+
+from reader_core.errors import InputError
+
+RUN_FILES = "model.keras", "checkpoint.h5", "settings.json", "history.jsonl", "curves.png"
+
+
+def check_out(out: Path, inputs: Iterable[str | Path], suffixes: Sequence[str] = ()) -> None:
+    """Refuse, before any work is done, a file that can't be written or would replace an input."""
+    if out.is_dir():
+        raise InputError(f"{out}: this is a folder, not a file")
+    for given in map(Path, inputs) if out.exists() else ():
+        # Of a folder, we read a run's own files or a data set's questions.
+        is_read = out.name in RUN_FILES or out.suffix in (".txt", ".question")
+        inside = is_read and given.is_dir() and out.resolve().is_relative_to(given.resolve())
+        if inside or (given.exists() and out.samefile(given)):
+            raise InputError(f"{out}: this would replace an input; choose another name")
+    if suffixes and out.suffix.lower() not in suffixes:
+        raise InputError(f"{out}: the name must end in {' or '.join(suffixes)}")
 
 
 @contextlib.contextmanager
@@ -18,8 +38,16 @@ def replacing(path: Path) -> Iterator[Path]:
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         draft.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):  # the user knows no draft
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("CARC_CACHE") or platformdirs.user_cache_dir("carc-tf"))
 
 
 def remove_drafts(folder: Path) -> None:

@@ -15,12 +15,13 @@ import numpy as np
 from click.testing import CliRunner
 
 import carc_tf
-from carc_tf.batches import Batcher
-from carc_tf.corpus import Corpus
+from carc_reader.batches import Batcher
+from carc_reader.corpus import Corpus
 from carc_tf.settings import RECIPES
 from carc_tf.training_set import TrainingSet
-from reader_core.tokens import PATTERN
-from reader_core.vectors import Vectors
+from reader_cli.process import PACKAGES
+from reader_core.text.tokens import PATTERN
+from reader_core.text.vectors import Vectors
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"
@@ -61,7 +62,7 @@ def invoke(command, *arguments):
     try:
         return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
     finally:
-        for package in ("reader_core", "carc_tf", "asreader_tf", "experiments"):
+        for package in PACKAGES:
             logger = logging.getLogger(package)
             logger.handlers, logger.propagate, logger.level = [], True, logging.NOTSET
 
@@ -101,8 +102,9 @@ def losses(run_folder):
 
 def checkpoint_arrays(run_folder):
     with h5py.File(run_folder / "checkpoint.h5") as file:
+        file.visit((names := []).append)
         return {
-            f"{group}/{name}": stored[()]
-            for group in ("weights", "optimizer")
-            for name, stored in file[group].items()
+            name: file[name][()]
+            for name in names
+            if name.startswith(("weights", "optimizer")) and isinstance(file[name], h5py.Dataset)
         }

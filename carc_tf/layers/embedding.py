@@ -6,11 +6,10 @@ import keras
 import numpy as np
 from keras import ops
 
-from reader_core import backends
-from reader_core.bigru import BiGRU
+from carc_reader.batches import ALPHABET_SIZE
+from reader_core.layers.bigru import BiGRU
+from reader_core.layers.gather import rows_of
 from reader_core.types import Shape, Tensor
-
-ALPHABET_SIZE = 1024
 
 
 @keras.saving.register_keras_serializable(package="carc_tf")
@@ -54,7 +53,7 @@ class InputEmbedding(keras.layers.Layer):
         self.spelling.build((*word_chars_shape, self.char_dim))
 
     def call(self, word_ids: Tensor, word_chars: Tensor) -> Tensor:
-        frozen = ops.cast(backends.current().rows_of(self.table, word_ids), "float32")
+        frozen = ops.cast(rows_of(self.table, word_ids), "float32")
         frozen = frozen * ops.take(self.scales, word_ids, axis=0)  # (W, vector_dim)
         spelled = self.spelling(self.characters(word_chars), word_chars > 0)  # (W, 2 * char_units)
         return ops.concatenate([ops.cast(frozen, spelled.dtype), spelled], axis=1)

@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from reader_core.bigru import BiGRU
-from reader_core.dropout import SequenceDropout
+from reader_core.layers.bigru import BiGRU
+from reader_core.layers.dropout import SequenceDropout
 from reader_core.types import Shape, Tensor
 
 

@@ -3,7 +3,7 @@
 import keras
 from keras import ops
 
-from reader_core.masking import hide_padding
+from reader_core.layers.masking import hide_padding
 from reader_core.types import Shape, Tensor
 
 

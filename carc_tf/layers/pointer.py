@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from reader_core.dropout import SequenceDropout
-from reader_core.masking import hide_padding
+from reader_core.layers.dropout import SequenceDropout
+from reader_core.layers.masking import hide_padding
 from reader_core.types import Shape, Tensor
 
 
@@ -15,7 +15,8 @@ class Pointer(keras.layers.Layer):
     """Points at the answer's start, takes one BiGRU step on what it saw, and points at the end.
 
     passage (batch, T, D), question (batch, L, D), and their masks
-    -> float32 log-probabilities (batch, 2, T) of the start and of the end
+    -> float32 log-probabilities (batch, 2, T) of the start and of the end, or with `return_logits`
+    the scores that they are the softmax of
 
     The first state is an attention pool of the question. Each direction of the BiGRU takes its
     step on one half of that state.
@@ -44,6 +45,7 @@ class Pointer(keras.layers.Layer):
         passage_mask: Tensor,
         question_mask: Tensor,
         training: bool = False,
+        return_logits: bool = False,
     ) -> Tensor:
         question_keys = self.question_keys(self.dropout(question, training=training))
         state = _pool(question, _attend(question_keys, self.pool_vector, question_mask))
@@ -57,7 +59,8 @@ class Pointer(keras.layers.Layer):
         seen = self.dropout(_pool(passage, start)[:, None, :], training=training)[:, 0]
         halves = zip(self.cells, ops.split(state, 2, axis=1), strict=True)
         state = ops.concatenate([cell(seen, [half])[0] for cell, half in halves], axis=1)
-        return ops.stack([start, point(state)], axis=1)
+        logits = ops.stack([start, point(state)], axis=1)  # (batch, 2, T)
+        return logits if return_logits else ops.log_softmax(logits)
 
     def compute_output_shape(self, passage_shape: Shape) -> Shape:
         return passage_shape[0], 2, passage_shape[1]
@@ -70,11 +73,11 @@ class Pointer(keras.layers.Layer):
 
 
 def _attend(keys: Tensor, vector: Tensor, mask: Tensor) -> Tensor:
-    """(batch, time, units) -> log-probabilities (batch, time)."""
-    return ops.log_softmax(hide_padding(ops.squeeze(ops.matmul(keys, vector), 2), mask))
+    """(batch, time, units) -> logits (batch, time)."""
+    return hide_padding(ops.squeeze(ops.matmul(keys, vector), 2), mask)
 
 
-def _pool(sequence: Tensor, log_weights: Tensor) -> Tensor:
+def _pool(sequence: Tensor, logits: Tensor) -> Tensor:
     """(batch, time, D) -> (batch, D)."""
-    weights = ops.cast(ops.exp(log_weights), sequence.dtype)
+    weights = ops.cast(ops.softmax(logits), sequence.dtype)
     return ops.squeeze(ops.matmul(weights[:, None, :], sequence), 1)

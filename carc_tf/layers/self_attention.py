@@ -5,9 +5,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from reader_core.bigru import BiGRU
-from reader_core.dropout import SequenceDropout
-from reader_core.masking import masked_softmax
+from reader_core.layers.bigru import BiGRU
+from reader_core.layers.dropout import SequenceDropout
+from reader_core.layers.masking import masked_softmax
 from reader_core.types import Shape, Tensor
 
 _UNITS_PER_CHUNK = 5

@@ -62,7 +62,7 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
     start_keras()
     from carc_tf import read_examples
     from experiments.squad_sweep import find_files
-    from reader_core import hardware
+    from reader_core.layers import hardware
 
     files = find_files(budget, given) | {"cloze": cloze or sources.DATA / "sample-cbt"}
     sizes = (2, 1, 8) if budget == "smoke" else (20, 4, 200)

@@ -13,11 +13,11 @@ import asreader_tf.training
 import carc_tf.settings
 import carc_tf.training
 from asreader_tf.corpus import Corpus
-from carc_tf.reading import Reading
+from carc_reader.reading import Reading
 from experiments.benchmark import flops, stock, worst_case
 from experiments.benchmark.timing import PASSAGE_WORDS, Result, latencies, rate, seconds
-from reader_core import training
-from reader_core.plan import BatchPlan, reading_batches
+from reader_core.text.plan import BatchPlan, reading_batches
+from reader_core.training import loop
 from reader_core.types import Batch
 
 Job = dict[str, Any]
@@ -86,13 +86,13 @@ def worst_test(job: Job) -> Result:
     return {"examples/s": rate(map(worst_case.read_test_batch, [model] * 2), 1, _PAPER.batch_size)}
 
 
-def _carc_task(job: Job, settings: carc_tf.settings.Settings) -> training.Task:
+def _carc_task(job: Job, settings: carc_tf.settings.Settings) -> loop.Task:
     train, dev = (carc_tf.read_examples(job[role]) for role in ("train", "dev"))
     vectors = Path(job["vectors"]) if job.get("vectors") else None
     return carc_tf.training.make_task(train, dev, vectors, settings)
 
 
-def _cloze_task(job: Job) -> tuple[training.Task, asreader_tf.settings.Settings]:
+def _cloze_task(job: Job) -> tuple[loop.Task, asreader_tf.settings.Settings]:
     settings = asreader_tf.settings.RECIPES["cbt-cn"]
     corpus = Corpus.open(job["cloze"], "train", "NE")
     return asreader_tf.training.make_task(corpus, corpus, settings), settings
@@ -107,9 +107,9 @@ def _typical(plan: BatchPlan, count: int) -> list[np.ndarray]:
     return [chosen[-1], chosen[0], *chosen]
 
 
-def _train(task: training.Task, settings: Any, count: int, work: Callable) -> Result:
+def _train(task: loop.Task, settings: Any, count: int, work: Callable) -> Result:
     settings = settings.changed({"steps": count + 2, "precision": "float32", "distribute": "off"})
-    trainer = training.Trainer(task, settings, training.open_devices(settings))
+    trainer = loop.Trainer(task, settings, loop.open_devices(settings))
     batches = _typical(trainer.plan, count)
     trainer.plan.batch = batches.__getitem__  # type: ignore[assignment, method-assign]
     examples, random = sum(map(len, batches[2:])), np.random.default_rng(0)
@@ -118,7 +118,7 @@ def _train(task: training.Task, settings: Any, count: int, work: Callable) -> Re
     return {"examples/s": speed, "flop/example": 3 * total / examples}
 
 
-def _unsorted(task: training.Task, batch_size: int, count: int) -> list[Batch]:
+def _unsorted(task: loop.Task, batch_size: int, count: int) -> list[Batch]:
     plan, random = BatchPlan(task.lengths, batch_size, 1, seed=0), np.random.default_rng(0)
     return [task.make_batch(batch, random) for batch in _typical(plan, count)]
 

@@ -15,7 +15,7 @@ def gpu_peak() -> float | None:
         return None
     import keras
 
-    from reader_core import hardware
+    from reader_core.layers import hardware
 
     if not hardware.gpus():
         return None

@@ -4,7 +4,7 @@ import numpy as np
 
 from carc_tf import CARC
 from carc_tf.settings import Settings
-from reader_core import training
+from reader_core.training import loop
 from reader_core.types import Batch
 
 _VOCABULARY_SIZE, _VECTOR_DIM = 120_000, 300
@@ -28,9 +28,9 @@ def model(settings: Settings) -> CARC:
     return CARC(settings, _VOCABULARY_SIZE, _VECTOR_DIM)
 
 
-def trainer(settings: Settings) -> training.Trainer:
+def trainer(settings: Settings) -> loop.Trainer:
     limits = settings.train_passage_tokens, settings.train_question_tokens
-    task = training.Task(
+    task = loop.Task(
         lambda: model(settings),
         lengths=np.full(settings.batch_size, limits[0]),
         make_batch=lambda indices, _: batch(settings, len(indices), *limits),
@@ -38,7 +38,7 @@ def trainer(settings: Settings) -> training.Trainer:
         metric="",
         data={},
     )
-    return training.Trainer(task, settings, training.open_devices(settings))
+    return loop.Trainer(task, settings, loop.open_devices(settings))
 
 
 def read_test_batch(reader: CARC) -> None:

@@ -4,10 +4,11 @@ import shutil
 
 import pytest
 
-from asreader_tf import InputError, books, read_questions
+from asreader_tf import InputError, Question, books, read_questions
 from asreader_tf.corpus import Corpus
 from asreader_tf.formats import cbt_text, parse_cbt
 from asreader_tf.text import tokenise
+from asreader_tf.training_set import hold_out
 from tests.support import DATA
 
 CBT = "".join(f"{number} Ann met Bob .\n" for number in range(1, 21))
@@ -30,7 +31,7 @@ def test_cbt_files_read_alike(tmp_path, text, name):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CBT + CBT[:50], "line 26: .*(cut short|expected sentence)"),
+        (CBT + CBT[:50], "line 26: .*cut short"),
         (CBT.replace("XXXXX", "Eve"), "line 21: the question has no gap"),
         (CBT.replace("\t", " "), "line 21: expected the question, its answer"),
         ('{"data": []}', "line 1: expected sentence 1"),
@@ -42,6 +43,34 @@ def test_a_bad_file_is_refused_with_its_place(tmp_path, text, message):
     (tmp_path / "q.txt").write_text(text)
     with pytest.raises(InputError, match=f"q.txt: {message}"):
         list(read_questions(tmp_path / "q.txt"))
+
+
+@pytest.mark.parametrize(
+    "bad", [CBT.replace("XXXXX", "Eve"), CBT.replace("7 ", "", 1), CBT[:64], CBT[32:]], ids=range(4)
+)
+def test_one_malformed_question_is_skipped_and_counted_every_time(tmp_path, caplog, bad):
+    (tmp_path / "q.txt").write_text(CBT + bad + CBT)
+    for _ in ("prepared", "cached"):
+        assert Corpus.open(tmp_path / "q.txt").ids() == ["1", "3"]
+    assert caplog.text.count("Malformed questions skipped: 1 (first at") == 2
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8"])
+def test_a_long_file_in_any_encoding(tmp_path, encoding):
+    (tmp_path / "q.txt").write_text(CBT.replace("Bob", "éëèê") * 300, encoding)
+    assert {each.candidates[1] for each in read_questions(tmp_path / "q.txt")} == {"éëèê"}
+
+
+def test_a_held_out_stretch_shares_no_text_with_the_rest():
+    words = [f"w{number}" for number in range(1000)]
+    questions = [
+        Question("", words[at : at + 40], ["XXXXX"], (), words[at]) for at in range(0, 500, 10)
+    ]
+    train, dev = hold_out(Corpus.open(questions))
+    assert (len(train), len(dev)) == (43, 5)
+    assert dev.words[dev[0].answer] == "w450" and train.counts[dev.words.index("w460")] == 0
+    with pytest.raises(InputError, match="too few to hold some out"):
+        hold_out(Corpus.open(questions[:3]))
 
 
 @pytest.mark.parametrize("layout", ["gztar", "zip"])

@@ -10,7 +10,7 @@ from asreader_tf.corpus import Corpus
 from asreader_tf.ensemble import choose
 from asreader_tf.reading import Opinion
 from asreader_tf.settings import RECIPES
-from reader_core.vocabulary import Vocabulary
+from reader_core.text.vocabulary import Vocabulary
 from tests.references import bigru, randomise, softmax
 
 WORDS = Vocabulary(["XXXXX", "met", ".", "left", "@entity0", "@entity1", "@entity2"])

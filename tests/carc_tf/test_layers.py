@@ -6,8 +6,8 @@ import pytest
 
 from asreader_tf import AttentionSum
 from carc_tf import layers
-from reader_core import hardware
-from reader_core.bigru import BiGRU
+from reader_core.layers import hardware
+from reader_core.layers.bigru import BiGRU
 from tests.references import bigru, gru_step, randomise, sigmoid, softmax
 
 RANDOM = np.random.default_rng(0)

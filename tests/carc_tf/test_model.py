@@ -8,7 +8,8 @@ import pytest
 import tensorflow as tf
 
 import carc_tf
-from carc_tf.spans import best_span, distinct_spans
+from carc_reader.spans import best_spans, distinct_spans
+from carc_tf.spans import best_span
 from tests.support import DEV, TORCH_PYTHON, TRAIN, batch_of, finish, make_carc, start
 
 EXAMPLES = carc_tf.read_examples(TRAIN)
@@ -79,7 +80,8 @@ def test_the_int8_table_is_gathered_by_an_operation_that_gpus_have(tiny_carc):
 @pytest.mark.parametrize("longest", [0, 1, 3])
 def test_the_best_spans_are_those_of_a_brute_force_search(longest):
     log_probs = np.log(np.random.default_rng(0).dirichlet(np.ones(9), (40, 2)), dtype=np.float32)
-    for own, *best in zip(log_probs, *best_span(log_probs, longest), strict=True):
+    np.testing.assert_allclose(best_spans(log_probs, longest), best_span(log_probs, longest), 1e-5)
+    for own, *best in zip(log_probs, *best_spans(log_probs, longest), strict=True):
         spans = [(a, b) for a in range(9) for b in range(a, 9) if not longest or b - a < longest]
         expected = []
         for a, b in sorted(spans, key=lambda span: -own[0, span[0]] - own[1, span[1]]):
@@ -87,6 +89,22 @@ def test_the_best_spans_are_those_of_a_brute_force_search(longest):
                 expected.append((a, b, np.exp(own[0, a] + own[1, b])))
         np.testing.assert_allclose(best, expected[0], rtol=1e-5)
         np.testing.assert_allclose(list(distinct_spans(own, longest)), expected, rtol=1e-5)
+
+
+def test_logits_are_the_log_probabilities_before_their_softmax(tiny_carc):
+    inputs, targets = batch_of(tiny_carc, SHORT)
+    logits, log_probs = tiny_carc(inputs, return_logits=True), tiny_carc(inputs)
+    assert not np.allclose(logits[1], log_probs[1], atol=0.1)
+    np.testing.assert_allclose(tf.nn.log_softmax(logits), log_probs, atol=1e-6)
+    np.testing.assert_allclose(*(tiny_carc.loss(targets, x) for x in (logits, log_probs)), 1e-6)
+
+
+def test_the_metrics_compare_spans_by_position():
+    log_probs = np.full((3, 2, 6), -9, np.float32)
+    log_probs[:, 0, 1] = log_probs[:, 1, 3] = 0  # each row points at tokens 1 to 3
+    targets = np.array([[1, 3], [3, 3], [4, 5]])
+    assert carc_tf.metrics.ExactMatch()(targets, log_probs) == pytest.approx(100 / 3)
+    assert carc_tf.metrics.F1()(targets, log_probs) == pytest.approx((100 + 50 + 0) / 3)
 
 
 USER = """
@@ -100,12 +118,15 @@ predicted = model.predict(model.dataset(examples, batch_size=7, training=False),
 answers = model.answer_all(examples)
 batches = model.dataset(examples)
 before = model.evaluate(batches, verbose=0)
-model.fit(batches, epochs=3, verbose=0, shuffle=False)
+model.compile(metrics=["exact_match", "f1"])
+stop = keras.callbacks.EarlyStopping("f1", patience=5)
+model.fit(batches, epochs=3, verbose=0, shuffle=False, callbacks=[stop])
 model.save("fitted.keras")
 print(json.dumps({
     "answers": [[each.start, each.end] for each in answers],
     "predicted": list(zip(predicted["start"].tolist(), predicted["end"].tolist())),
-    "losses": [before, model.evaluate(batches, verbose=0)],
+    "before": before,
+    "after": model.evaluate(batches, verbose=0, return_dict=True),
     "steps": int(keras.saving.load_model("fitted.keras").optimizer.iterations),
 }))
 """
@@ -119,7 +140,8 @@ def test_one_file_is_an_ordinary_keras_model_in_a_new_process(tmp_path):
     expected = [[each.start, each.end] for each in model.answer_all(carc_tf.read_examples(DEV))]
     found = json.loads(finish(process)[0])
     assert found["answers"] == found["predicted"] == expected
-    assert found["losses"][1] < found["losses"][0]
+    assert found["after"]["loss"] < found["before"]
+    assert 0 <= found["after"]["exact_match"] <= found["after"]["f1"] > 0
     assert found["steps"] == 15
 
 

@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given, settings, strategies
 
 import carc_tf
+from carc_reader.reading import Reading, _Search
 from carc_tf import Example, InputError
-from carc_tf.reading import Reading, _Search
+from reader_core.text.tokens import is_blank
 from tests.support import TRAIN
 
 EXAMPLES = carc_tf.read_examples(TRAIN)
 LONG = "\r\n\r\n".join(dict.fromkeys(example.context for example in EXAMPLES[:40]))
-TEXTS = strategies.text(min_size=1).filter(str.strip)
+TEXTS = strategies.text(min_size=1).filter(lambda text: not is_blank(text))
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=30)

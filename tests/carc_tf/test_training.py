@@ -1,15 +1,17 @@
+import csv
+
 import numpy as np
 import pytest
 
 import carc_tf
-from carc_tf import Example, InputError
-from carc_tf.batches import Batcher
-from carc_tf.corpus import Corpus
+from carc_reader.batches import Batcher
+from carc_reader.corpus import Corpus
+from carc_tf import Example, InputError, repairs
 from carc_tf.settings import RECIPES
 from carc_tf.training import hold_out, make_task
 from carc_tf.training_set import TrainingSet
-from reader_core.tokens import PATTERN, token_spans
-from reader_core.vocabulary import Vocabulary
+from reader_core.text.tokens import PATTERN, token_spans
+from reader_core.text.vocabulary import Vocabulary
 from tests.support import DATA, DEV, PLAIN, TRAIN, losses, make_carc
 
 C = "Ann met Bobby."
@@ -51,11 +53,25 @@ def test_repairs_and_skips_are_counted(caplog):
         Example("none", "Who?", C),
         Example("long", "Who?", C * 200, ("Ann",), (0,)),
     ]
+    examples += [
+        Example("marked", "Who?", C, unanswerable=True, place="row 7"),
+        Example("inside", "Who?", C + C, ("Bob",)),
+    ]
     usable = TrainingSet(Corpus.of(examples, PATTERN), RECIPES["paper"])
-    usable.report()
-    assert usable.rows.tolist() == [0, 1]
-    assert "1 answer starts repaired; 2 left out with no answer in the passage, 1 as" in caplog.text
-    with pytest.raises(InputError, match=r"nothing to train on in 2 questions .* 2 left out"):
+    listed = list(csv.reader(repairs.report(examples, usable).splitlines()))
+    assert usable.rows.tolist() == [0, 1, 6]
+    assert caplog.messages == [
+        "Answer starts repaired: 2 (id 'moved'; id 'inside')",
+        "Left out as the answer is not in the passage: 1 (id 'absent')",
+        "Left out with no answer: 1 (id 'none')",
+        "Left out as too long: 1 (id 'long')",
+        "Left out as marked unanswerable: 1 (row 7)",
+        "Of several occurrences, the nearest guessed: 1 (id 'inside')",
+        "Answers widened to whole tokens: 1 (id 'inside')",
+    ]
+    assert [row[1] for row in listed[1:]] == [each.id for each in examples[1:]]
+    assert listed[-1][-2:] == ["Bobby", "8"]
+    with pytest.raises(InputError, match=r"nothing to train on in 2 questions\. Left out as the"):
         make_task(examples[2:4], examples[:1], None, FAST)
 
 
@@ -72,7 +88,11 @@ def test_token_features():
 
 
 def test_a_tenth_of_the_passages_is_held_out():
-    train, dev = hold_out(carc_tf.read_examples(TRAIN), seed=0)
+    examples = carc_tf.read_examples(TRAIN)
+    rows = hold_out(examples, np.ones(len(examples), bool), seed=0)
+    train, dev = ([examples[row] for row in side] for side in rows)
+    parted = Corpus.of(examples, PATTERN).only(rows[0])
+    assert parted.words_by_frequency() == Corpus.of(train, PATTERN).words_by_frequency()
     assert (len(train), len(dev)) == (110, 15)
     assert {each.context for each in train}.isdisjoint(each.context for each in dev)
 

@@ -17,9 +17,9 @@ from experiments.runner import run_cells
 from experiments.squad_report import EXPERIMENTS
 from experiments.statistics import Estimate, estimate, verdict
 from experiments.tables import Figure
-from reader_core.downloads import Download
 from reader_core.errors import InputError
-from reader_core.training import Task, open_devices
+from reader_core.text.downloads import Download
+from reader_core.training.loop import Task, open_devices
 from tests.reader_core.test_training import SETTINGS, Linear, make_batch
 from tests.support import PLAIN, ROOT, finish, invoke, kill_when, sets, start
 
@@ -71,7 +71,7 @@ def test_a_longer_run_leaves_the_short_budget_its_curve(tmp_path, monkeypatch, p
 
 def test_a_record_names_every_machine_that_trained_its_cell(tmp_path, monkeypatch):
     for steps, machine in [(3, "laptop"), (6, "laptop"), (9, "card")]:
-        monkeypatch.setattr("reader_core.hardware.describe", lambda name=machine: name)
+        monkeypatch.setattr("reader_core.layers.hardware.describe", lambda name=machine: name)
         cell = Cell("cell", SETTINGS.changed({"steps": steps}), LinearWorkload())
         run_cells([cell], tmp_path, open_devices(SETTINGS))
     record = records.read(records.record_path(tmp_path, cell.name))

@@ -24,7 +24,7 @@ def test_from_training_to_an_ensemble_that_answers(tmp_path):
     assert evaluated == {"accuracy": best["accuracy"]}
 
     files = f"--dev={NEWS}", f"--test={NEWS}", f"--out={both}"
-    chosen = printed("ensemble", *runs, *files, "--share=1")
+    chosen = printed("ensemble", *runs, *files)
     assert sorted(chosen["members"]) == list(map(str, runs))
     printed("predict", NEWS, f"--model={both}", f"--out={tmp_path / 'answers.json'}")
     answers = json.loads((tmp_path / "answers.json").read_text())

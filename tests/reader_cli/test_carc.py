@@ -8,14 +8,46 @@ import carc_tf
 from carc_tf.bundled_model import BUNDLED
 from reader_cli import demo
 from reader_cli.carc import main
-from tests.support import DATA, DEV, PLAIN, TRAIN, finish, invoke, sets, start
+from tests.support import DATA, DEV, PLAIN, ROOT, TRAIN, finish, invoke, sets, start
 
+CLOZE_RUN = ROOT / "tests" / "stored" / "format-1" / "asreader"
 ASK = "ask", "--question=Who met Bob?"
 
 
 def test_ask_prints_nothing_but_its_answer(tmp_path):
     process = start("-m", "reader_cli.carc", *ASK, "--context=Ann met Bob.", cwd=tmp_path)
     assert finish(process) == ("Ann\n", "")
+
+
+def test_answering_and_scoring_never_start_keras(tmp_path):
+    for arguments in (["predict", DEV, "--out=a.json"], ["score", DEV, "a.json"]):
+        imports = finish(
+            start("-X", "importtime", "-m", "reader_cli.carc", *arguments, cwd=tmp_path)
+        )[1]
+        assert "numpy" in imports and "keras" not in imports and "tensorflow" not in imports
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("explain", ASK[1], "--context-file=in.csv", "--out=in.csv"),
+        ("explain", ASK[1], "--context-file=in.csv", "--out=link.html"),
+        ("explain", ASK[1], "--context=Ann.", "--model=.", "--out=settings.json"),
+        ("predict", "in.csv", "--out=./in.csv"),
+        ("train", "--train=settings.json", "--out=."),
+    ],
+)
+def test_no_output_replaces_an_input(tmp_path, monkeypatch, arguments):
+    monkeypatch.chdir(tmp_path)
+    for name in ("in.csv", "settings.json"):
+        (tmp_path / name).write_text("context,question\nAnn.,Who?\n")
+    (tmp_path / "link.html").symlink_to("in.csv")
+    assert "would replace an input" in invoke(main, *arguments).stderr
+    assert {each.read_text() for each in tmp_path.iterdir()} == {"context,question\nAnn.,Who?\n"}
+
+
+def test_a_files_name_as_the_context_draws_a_hint():
+    assert "use --context-file" in invoke(main, *ASK, f"--context={DEV}").stderr
 
 
 @pytest.mark.parametrize("command", ["carc", "asreader"])
@@ -68,10 +100,15 @@ def test_the_demo_marks_its_answers(capsys):
         (ASK, "either --context or --context-file"),
         ((*ASK, "--context= "), "the context is empty"),
         ((*ASK, "--context=Ann.", f"--model={DEV}"), "not a whole .keras file"),
-        ((*ASK, f"--context-file={BUNDLED}"), "not UTF-8 text"),
+        ((*ASK, f"--context-file={BUNDLED}"), "a zip or Office file, not text"),
         (("predict", DEV, "--out=answers.txt"), "must end in .json or .csv"),
         (("train", f"--train={DEV}", "--out=unused", "--recipe=slow"), "no recipe 'slow'"),
         (("train", f"--train={DEV}", "--out=unused", "--set=units"), "not KEY=VALUE"),
+        ((*ASK, "--question=Why?", "--context=Ann."), "--question is given 2 times"),
+        (("predict", DEV, f"--out={DATA}"), "this is a folder"),
+        (("train", f"--train={DEV}", f"--out={TRAIN}"), "is a file, and a run needs a folder"),
+        (("evaluate", DEV, f"--model={CLOZE_RUN}"), "belongs to the Attention Sum Reader"),
+        (("train", f"--train={DEV}", f"--out={CLOZE_RUN}"), "use `asreader`"),
         (("evaluate", "absent.json"), "does not exist"),
     ],
 )

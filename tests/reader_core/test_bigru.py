@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from reader_core.bigru import BiGRU
-from reader_core.dropout import SequenceDropout
-from reader_core.pieces import Attended
+from reader_core.layers.bigru import BiGRU
+from reader_core.layers.dropout import SequenceDropout
+from reader_core.layers.pieces import Attended
 from tests import references
 
 

@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from reader_core.downloads import Download, fetch
 from reader_core.errors import InputError
+from reader_core.text.downloads import Download, fetch
 
 CONTENT = b"Ann met Bob." * 20_000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
@@ -40,7 +40,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture(autouse=True)
 def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("reader_core.downloads.PAUSES", (0, 0))
+    monkeypatch.setattr("reader_core.text.downloads.PAUSES", (0, 0))
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import numpy as np
 
-from reader_core.plan import BatchPlan, reading_batches
+from reader_core.text.plan import BatchPlan, reading_batches
 
 LENGTHS = np.random.default_rng(0).integers(1, 400, size=1003)
 

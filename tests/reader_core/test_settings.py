@@ -2,8 +2,8 @@ import pytest
 
 from carc_tf.settings import RECIPES
 from reader_core.errors import InputError
-from reader_core.hardware import Gpu, choose_precision, require_kernels
-from reader_core.settings import from_recipe
+from reader_core.layers.hardware import Gpu, choose_precision, require_kernels
+from reader_core.training.settings import from_recipe
 
 
 def test_text_becomes_the_settings_own_type():

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from reader_core import training
-from reader_core.dropout import SequenceDropout
 from reader_core.errors import DivergedError, InputError
-from reader_core.model import ReaderModel
-from reader_core.run_folder import RunFolder
-from reader_core.settings import TrainingSettings
+from reader_core.layers.dropout import SequenceDropout
+from reader_core.training import loop
+from reader_core.training.model import ReaderModel
+from reader_core.training.run_folder import RunFolder
+from reader_core.training.settings import TrainingSettings
 from tests.support import checkpoint_arrays, losses
 
 POINTS = np.random.default_rng(0).normal(size=(23, 1, 5)).astype(np.float32)
@@ -43,7 +43,7 @@ def make_batch(indices, random):
 
 def train(folder, changes=None, **task_changes):
     settings = SETTINGS.changed(changes or {})
-    task = training.Task(
+    task = loop.Task(
         lambda: Linear(settings),
         np.ones(23),
         make_batch,
@@ -52,7 +52,7 @@ def train(folder, changes=None, **task_changes):
         {"data": "a"},
     )
     task = dataclasses.replace(task, **task_changes)
-    return training.train(task, settings, RunFolder(folder), training.open_devices(settings))
+    return loop.train(task, settings, RunFolder(folder), loop.open_devices(settings))
 
 
 @pytest.mark.parametrize("precision", ["float32", "float16"])
@@ -137,7 +137,7 @@ def test_running_out_of_memory_names_the_setting(tmp_path, monkeypatch):
     def exhausted(*_):
         raise tf.errors.ResourceExhaustedError(None, None, "OOM")
 
-    monkeypatch.setattr(training.Trainer, "losses", exhausted)
+    monkeypatch.setattr(loop.Trainer, "losses", exhausted)
     with pytest.raises(InputError, match="--set accumulate=2"):
         train(tmp_path)
 
@@ -145,6 +145,30 @@ def test_running_out_of_memory_names_the_setting(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("seconds", "expected"), [(0, [3, 6, 9, 12]), (3600, [3, 12])])
 def test_checkpoints_keep_their_distance_in_time(tmp_path, monkeypatch, seconds, expected):
     saved = []
-    monkeypatch.setattr(training.checkpoint, "save", lambda *state: saved.append(state[-1][-1]))
+    monkeypatch.setattr(loop.checkpoint, "save", lambda *state: saved.append(state[-1][-1]))
     train(tmp_path, {"checkpoint_seconds": seconds})
     assert [line["step"] for line in saved] == expected and len(losses(tmp_path)) == 4
+
+
+def test_tensorboard_shows_each_step_of_a_resumed_run_once(tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    train(tmp_path, {"steps": 6, "tensorboard": True})
+    train(tmp_path, {"tensorboard": True})
+    logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    shown = [float(tf.make_ndarray(each.tensor_proto)) for each in logs.Tensors("train/loss")]
+    assert shown == pytest.approx(losses(tmp_path))
+    assert [each.step for each in logs.Tensors("dev/f1")] == [6, 12]
+
+
+@pytest.mark.parametrize(("scores", "said"), [([1, 2, 2], "again"), ([2, 1, 1], "is lost")])
+def test_a_finished_runs_cut_model_is_made_again(tmp_path, caplog, scores, said):
+    caplog.set_level("INFO")
+    scores = iter(scores)
+    for cut in (True, False):
+        run = train(tmp_path, {"evaluate_every": 6}, evaluate=lambda _: {"f1": next(scores)})
+        if cut:
+            (tmp_path / "model.keras").write_bytes(b"PK")
+    saved = keras.saving.load_model(tmp_path / "model.keras")
+    np.testing.assert_array_equal(saved.dense.kernel, run.model.dense.kernel)
+    assert run.best["step"] == 12 and said in caplog.text

@@ -4,9 +4,9 @@ import zipfile
 import numpy as np
 import pytest
 
-from reader_core.cache import cache_path, cached
 from reader_core.errors import InputError
-from reader_core.vectors import read_vectors
+from reader_core.text.cache import cache_path, cached
+from reader_core.text.vectors import read_vectors
 
 CLEAN = "the 1 2\n. . . 3 4\nthe 9 9\nAnn 5 6\nann 0 1\nbob 7 8\nrare 2 2\n"
 
@@ -28,6 +28,7 @@ def write(folder, name, text):
         ("v.vec", "7 2\n" + CLEAN.replace("\n", " \n")),
         ("v.txt", "\ufeff" + CLEAN.replace("\n", "\r\n\r\n")),
         ("v.txt", CLEAN.replace("\n", "\r")),
+        ("v.txt", CLEAN.replace(" ", "  ")),
         ("v.zip", CLEAN),
         ("v.txt.gz", CLEAN),
     ],
@@ -43,7 +44,10 @@ def test_frequent_and_wanted_words_are_kept_and_the_first_of_a_repeat(tmp_path, 
     [
         ("a 1 2\nb 1 2\nc 1\n", "line 3 has 1 numbers, not 2"),
         ("a 1 2\nb 1 nan\n", "line 2 has a value that is not a finite number"),
-        ("a 1 2\nb 1 2 3\nc 1 2 3\n", "line 3 has 3 numbers, not 2"),
+        ("a 1 2\nz 1 2\nb 1 2 3\nc 1 2 3\n", "line 4 has 3 numbers, not 2"),
+        ("a 1\nb 1 2\n", "line 2 has 2 numbers, not 1 as line 1"),
+        ("a 1 2\n. . . 3\n", "line 2 has 1 numbers, not 2"),
+        ("3 2\na 1 2\nb 1 2\n", "line 3: it is cut short, with 2 of the 3 rows"),
         ('{"data": []}', "line 1 is not a word and its numbers"),
         ("", "no vector"),
     ],

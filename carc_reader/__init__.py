@@ -1,0 +1,13 @@
+"""CARC's text side, and a reader that runs an exported model. It needs no Keras or TensorFlow.
+
+The names below are its public interface.
+"""
+
+from carc_reader.examples import Example
+from carc_reader.exported import ExportedReader, load
+from carc_reader.formats import read_examples
+from carc_reader.reading import Answer
+from carc_reader.scoring import score
+from reader_core.errors import InputError
+
+__all__ = ["Answer", "Example", "ExportedReader", "InputError", "load", "read_examples", "score"]

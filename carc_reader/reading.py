@@ -1,0 +1,148 @@
+"""Answering questions: passages of any length in, ranked slices of them out."""
+
+import itertools
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from carc_reader.batches import Batcher
+from carc_reader.corpus import Corpus, lengths_of
+from carc_reader.examples import Example
+from carc_reader.protocols import SpanModel
+from carc_reader.spans import best_spans, distinct_spans, log_softmax
+from carc_reader.windows import WindowRanker, Windows
+from reader_core.cores import side_by_side
+from reader_core.errors import require_top_k
+from reader_core.text.plan import reading_batches
+from reader_core.text.vocabulary import UNKNOWN
+
+logger = logging.getLogger(__name__)
+
+_QUESTIONS_AT_ONCE = 4_096
+_MOST_WINDOWS = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """`context[start:end]`, with a score from 0 to 1: p_start × p_end × its window's weight."""
+
+    answer: str
+    start: int
+    end: int
+    score: float
+
+
+class Span(NamedTuple):
+    """Tokens `first` to `last` of the corpus, found in `window`."""
+
+    score: float
+    first: int
+    last: int
+    window: tuple[int, int]
+
+
+class Reading:
+    """Examples that are tokenised and looked up, ready for the model."""
+
+    def __init__(self, model: SpanModel, examples: Sequence[Example]) -> None:
+        self.model, self.examples = model, examples
+        self.corpus = Corpus.of(examples, model.token_pattern)
+        self.batcher = Batcher(self.corpus, model.vocabulary, model.settings)
+        self.ranker = WindowRanker(self.batcher, model.settings)
+        self._warn_of_unknown_words()
+
+    def answers(self, top_k: int = 1) -> list[list[Answer]]:
+        """Each example's best answers, which share no token."""
+        return [
+            [self.answer(row, span) for span in spans]
+            for row, spans in enumerate(self.spans(top_k))
+        ]
+
+    def answer(self, row: int, span: Span) -> Answer:
+        start, end = self.corpus.offsets[[span.first, span.last], [0, 1]].tolist()
+        return Answer(self.examples[row].context[start:end], start, end, min(span.score, 1.0))
+
+    def spans(self, top_k: int) -> Iterator[list[Span]]:
+        require_top_k(top_k)
+        for first in range(0, len(self.examples), _QUESTIONS_AT_ONCE):
+            rows = range(first, min(first + _QUESTIONS_AT_ONCE, len(self.examples)))
+            searches = [_Search(row, self.ranker.windows(row), top_k) for row in rows]
+            while wanted := [(each, at) for each in searches for at in each.next_windows()]:
+                self._read(wanted, top_k)
+            yield from (search.best for search in searches)
+
+    def _read(self, wanted: list[tuple["_Search", int]], top_k: int) -> None:
+        windows = np.array([search.windows.ranges[at] for search, at in wanted])
+        questions = self.corpus.questions[[search.row for search, _ in wanted]]
+        model, widths = self.model, lengths_of(windows)
+        batches = reading_batches(np.maximum(widths, lengths_of(questions)), model.tokens_per_batch)
+
+        def read(batch: np.ndarray) -> tuple[np.ndarray, ...]:
+            logits = model.batch_logits(self.batcher.inputs(windows[batch], questions[batch]))
+            log_probs = log_softmax(logits)
+            return log_probs, *best_spans(log_probs, model.settings.longest_answer)
+
+        results = side_by_side(read, batches, model.batches_at_once)
+        for batch, (log_probs, *best) in zip(batches, results, strict=True):
+            for index, own, *span in zip(batch, log_probs, *best, strict=True):
+                found: Iterator = iter([span])
+                if top_k > 1:
+                    found = distinct_spans(own[:, : widths[index]], model.settings.longest_answer)
+                search, at = wanted[index]
+                search.add(at, itertools.islice(found, top_k))
+
+    def _warn_of_unknown_words(self) -> None:
+        counts = np.bincount(self.corpus.tokens, minlength=len(self.corpus.words))
+        counts *= np.array([word[0].isalpha() for word in self.corpus.words], bool)
+        unknown = counts[self.batcher.word_ids[1:] == UNKNOWN].sum()
+        if unknown > counts.sum() / 2:
+            logger.warning(
+                "%.0f%% of these words are unknown to the model, so expect poor answers: "
+                "was it trained on this language?",
+                100 * unknown / counts.sum(),
+            )
+
+
+class _Search:
+    """One question's way through its windows.
+
+    No span scores more than its window's weight, so reading stops, with nothing lost, once the
+    answers in hand beat the weight of the next window.
+    """
+
+    def __init__(self, row: int, windows: Windows, top_k: int) -> None:
+        self.row, self.windows, self.top_k = row, windows, top_k
+        self.found: list[Span] = []
+        self.best: list[Span] = []
+        self.windows_read = 0
+
+    def next_windows(self) -> range:
+        """Twice as many each time, among those that could still change the result."""
+        first = self.windows_read
+        if self.found:
+            self.best = _without_overlaps(self.found, self.top_k)
+        to_beat = self.best[-1].score if len(self.best) == self.top_k else -1.0
+        hopeful = np.count_nonzero(self.windows.weights[first:] > to_beat)
+        self.windows_read += min(int(hopeful), first + 1, _MOST_WINDOWS)
+        return range(first, self.windows_read)
+
+    def add(self, window: int, spans: Iterator[tuple[int, int, float]]) -> None:
+        start, stop = self.windows.ranges[window].tolist()
+        weight = float(self.windows.weights[window])
+        self.found += [
+            Span(weight * float(probability), start + int(first), start + int(last), (start, stop))
+            for first, last, probability in spans
+        ]
+
+
+def _without_overlaps(spans: list[Span], count: int) -> list[Span]:
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda span: (-span.score, span.first)):
+        if all(span.last < other.first or other.last < span.first for other in kept):
+            kept.append(span)
+            if len(kept) == count:
+                break
+    return kept

@@ -1,0 +1,105 @@
+"""SQuAD's exact match and F1 (Rajpurkar et al. 2016), and the F1 that the CARC paper describes."""
+
+import logging
+import re
+import string
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from carc_reader.examples import Example, as_examples, counted
+from carc_reader.locating import locate_answer
+from reader_core.errors import InputError, require_text
+
+logger = logging.getLogger(__name__)
+
+# Only ASCII punctuation goes: published figures count a dash or a curly quote as part of a word.
+_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_ARTICLE = re.compile(r"\b(?:an?|the)\b")
+
+
+class Scores(NamedTuple):
+    """From 0 to 1. `f1` counts shared words in any order, `lcs_f1` only those in the same order."""
+
+    exact_match: float
+    f1: float
+    lcs_f1: float
+
+
+_RIGHT = Scores(1.0, 1.0, 1.0)
+_WRONG = Scores(0.0, 0.0, 0.0)
+
+
+def score(examples: Sequence[Example], predictions: Mapping[str, str]) -> dict[str, float]:
+    """Average each of the `Scores` over all the questions, from 0 to 100."""
+    if not isinstance(predictions, Mapping):
+        raise InputError("the predictions must be a mapping from each id to its answer's text")
+    if not (examples := as_examples(examples)):
+        raise InputError("there are no questions to score")
+    if not any(example.answers for example in examples):
+        raise InputError('no question has an answer to score against: is there an "answer" field?')
+    _warn_of_gaps(examples, predictions)
+    rows = [question_scores(example, predictions.get(example.id)) for example in examples]
+    return {name: 100 * fmean(getattr(row, name) for row in rows) for name in Scores._fields}
+
+
+def warn_of_misplaced_answers(examples: Sequence[Example]) -> None:
+    located = [(each, locate_answer(each)) for each in examples if each.answers]
+    moved = [each for each, location in located if location and location.repaired]
+    absent = [each for each, location in located if not location]
+    if moved or absent:
+        logger.warning(
+            "Gold answers with a wrong or missing start: %s; not in their passage: %s. "
+            "All are scored by their text",
+            counted(moved),
+            counted(absent),
+        )
+
+
+def question_scores(example: Example, prediction: str | None) -> Scores:
+    """Score a prediction against the gold answer that suits it best, measure by measure."""
+    if prediction is None:
+        return _WRONG
+    predicted = _words(require_text("prediction", prediction))
+    if not example.answers:  # SQuAD 2.0's rule: the right answer is to give none
+        return _WRONG if predicted else _RIGHT
+    each = [_compare(predicted, _words(answer)) for answer in set(example.answers)]
+    return Scores(*map(max, zip(*each, strict=True)))
+
+
+def _words(answer: str) -> list[str]:
+    return _ARTICLE.sub(" ", answer.lower().translate(_PUNCTUATION)).split()
+
+
+def _compare(predicted: list[str], gold: list[str]) -> Scores:
+    if predicted == gold:
+        # In SQuAD 1.1, two answers with no words left ("the" and ".") match but have an F1 of 0.
+        return _RIGHT if gold else _WRONG._replace(exact_match=1.0)
+    shared = (Counter(predicted) & Counter(gold)).total()
+    in_order = _common_subsequence_length(predicted, gold) if shared > 1 else shared
+    mean_length = (len(predicted) + len(gold)) / 2
+    return Scores(0.0, shared / mean_length, in_order / mean_length)
+
+
+def _common_subsequence_length(first: list[str], second: list[str]) -> int:
+    best = [0] * (len(second) + 1)  # best[n]: the part of `first` read so far against second[:n]
+    for word in first:
+        before = best.copy()
+        for n, other in enumerate(second):
+            best[n + 1] = before[n] + 1 if word == other else max(before[n + 1], best[n])
+    return best[-1]
+
+
+def _warn_of_gaps(examples: Sequence[Example], predictions: Mapping[str, str]) -> None:
+    total = len(examples)
+    if unanswered := sum(example.id not in predictions for example in examples):
+        logger.warning("Questions with no prediction, which score 0: %d of %d", unanswered, total)
+    if unknown := len(predictions.keys() - {example.id for example in examples}):
+        logger.warning("Predictions whose id is not in the data, which are ignored: %d", unknown)
+    if without_gold := sum(not example.answers for example in examples):
+        logger.warning(
+            "Questions with no gold answer, where only an empty prediction is right: %d of %d",
+            without_gold,
+            total,
+        )

@@ -1,0 +1,1 @@
+"""The layers that both readers are built of."""

@@ -1,0 +1,1 @@
+"""From files to token ids and batches. Nothing here imports Keras."""

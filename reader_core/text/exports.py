@@ -1,0 +1,51 @@
+"""What an export says of itself, and running an ONNX one."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from reader_core.errors import InputError, other_readers, require_path
+from reader_core.types import Inputs
+
+FORMAT_VERSION = 1
+DESCRIPTION = "reader.json"  # a key of an ONNX file's metadata, or one of a SavedModel's assets
+
+
+def open_onnx(given: object, reader: str) -> tuple[dict[str, Any], Callable[[Inputs], Inputs]]:
+    """The description of an export of this `reader`, and a function from a batch to its outputs."""
+    import onnxruntime  # not needed to read or score files
+
+    path = require_path(given, "model")
+    if not path.exists():
+        raise InputError(f"{path}: there is no such model file")
+    if not is_onnx(path):
+        raise InputError(f"{path}: this is no .onnx file; make one with `{reader} export`")
+    options = onnxruntime.SessionOptions()
+    # Batches run side by side instead. With no threads of its own, it also survives a fork.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        runtime = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    except Exception as error:  # its errors have no narrower base
+        cause = str(error).strip().splitlines()[0][-200:]
+        raise InputError(f"{path}: it is not a whole ONNX file ({cause})") from error
+    if not (text := runtime.get_modelmeta().custom_metadata_map.get(DESCRIPTION)):
+        raise InputError(f"{path}: it has no vocabulary, so it is not from `{reader} export`")
+    description = json.loads(text)
+    if description["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path} is from a newer release: upgrade carc-tf")
+    if description["reader"] != reader:
+        raise other_readers(path, description["reader"])
+    taken = [each.name for each in runtime.get_inputs()]
+    names = [each.name for each in runtime.get_outputs()]
+
+    def run(inputs: Inputs) -> Inputs:
+        outputs = runtime.run(names, {name: inputs[name] for name in taken})
+        return dict(zip(names, outputs, strict=True))
+
+    return description, run
+
+
+def is_onnx(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == ".onnx"

@@ -1,0 +1,97 @@
+"""From a path to its text, for every reader: gzipped or not, and in whichever encoding."""
+
+import codecs
+import contextlib
+import gzip
+import io
+import logging
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from reader_core.errors import InputError, naming
+
+logger = logging.getLogger(__name__)
+
+LONGEST_TEXT = 20_000_000  # characters
+LONGEST_LINE = 10_000_000
+
+_DAMAGE = EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, zipfile.BadZipFile
+_FOREIGN = {b"PAR1": "a Parquet file", b"%PDF": "a PDF", b"PK\x03\x04": "a zip or Office file"}
+_SAMPLE_BYTES = 2**16
+_WHOLE_CHARACTERS = re.compile(rb"(?:..)*.[\0-\x7f]", re.DOTALL)  # in UTF-8 and UTF-16 alike
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """The file's bytes as a stream, unpacked if they are gzipped."""
+    with path.open("rb") as file, unpacking():
+        yield gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
+
+
+@contextlib.contextmanager
+def unpacking() -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(f"the archive is cut short or damaged ({error})") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """`limit` counts unpacked bytes."""
+    content, too_large = io.BytesIO(), path.stat().st_size > limit
+    with opened(path) as file:
+        while not too_large and content.write(file.read(2**20)):
+            too_large = content.tell() > limit
+    if too_large:
+        raise InputError(f"over the limit of {limit / 1e6:,.0f} MB; split the file")
+    return content.getvalue()
+
+
+def decode(content: bytes, name: object) -> tuple[str, str]:
+    """The text, with its line ends as they are, and its encoding."""
+    from bs4 import UnicodeDammit  # a question with no file never pays for the import
+
+    if content in (b"", codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE):  # it would call these bad
+        return "", "utf-8-sig"
+    for signature, kind in _FOREIGN.items():
+        if content.startswith(signature):
+            raise InputError(f"this is {kind}, not text")
+    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
+    if "\0" in text[:_SAMPLE_BYTES] or found.contains_replacement_characters:
+        raise InputError("binary data, or UTF-16 with no byte-order mark; save it as UTF-8 text")
+    if encoding != "utf-8":
+        logger.warning("%s is not UTF-8, and is read as %s", name, encoding)
+    return text, encoding
+
+
+def read_passage(path: Path) -> str:
+    """A text whose answers are offsets into it, so nothing in it is changed."""
+    with naming(path):
+        text, _ = decode(read_bytes(path, 4 * LONGEST_TEXT), path)
+        if len(text) > LONGEST_TEXT:
+            raise InputError(f"over the limit of {LONGEST_TEXT:,} characters")
+    return text
+
+
+def numbered_lines(file: IO[bytes], name: object) -> Iterator[tuple[int, str]]:
+    """The lines of a stream, from 1, one at a time. Its beginning decides its encoding."""
+    stream = io.BufferedReader(file, _SAMPLE_BYTES)  # type: ignore[type-var]
+    sample = stream.peek()
+    if whole := len(sample) == _SAMPLE_BYTES and _WHOLE_CHARACTERS.match(sample):
+        sample = whole[0]
+    text, number = io.TextIOWrapper(stream, encoding=decode(sample, name)[1]), 0
+    try:
+        for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE), ""), start=1):
+            if len(line) == LONGEST_LINE:
+                raise InputError(f"line {number} is over {LONGEST_LINE:,} characters long")
+            yield number, line.removeprefix("\ufeff")  # joined files have one each
+    except UnicodeDecodeError:
+        raise InputError(
+            f"after line {number}: not {text.encoding} text; save it as UTF-8"
+        ) from None

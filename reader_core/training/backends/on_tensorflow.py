@@ -1,0 +1,159 @@
+"""Datasets, traced functions and distributed training steps on TensorFlow."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from reader_core.errors import InputError
+from reader_core.layers import hardware
+from reader_core.training.stepping import Parts, dropout_states
+from reader_core.types import Tensor
+
+OutOfMemoryError = tf.errors.ResourceExhaustedError
+
+
+def signature_of(specs: Mapping[str, keras.InputSpec]) -> dict[str, tf.TensorSpec]:
+    return {name: tf.TensorSpec(spec.shape, spec.dtype) for name, spec in specs.items()}
+
+
+def inference_function(function: Callable, specs: Mapping[str, keras.InputSpec]) -> Callable:
+    traced = tf.function(function, input_signature=[signature_of(specs)], autograph=False)
+    return lambda inputs: keras.tree.map_structure(lambda out: out.numpy(), traced(inputs))
+
+
+def dataset(model: Any, batch: Callable[[int], Any], count: int, training: bool) -> Any:
+    epochs = itertools.count(step=count if training else 0)
+
+    def one_epoch() -> Iterator:
+        first = next(epochs)
+        yield from map(batch, range(first, first + count))
+
+    inputs = signature_of(model.batch_specs)
+    signature = (inputs, tf.TensorSpec(model.target_shape, "int32")) if training else inputs
+    batches = tf.data.Dataset.from_generator(one_epoch, output_signature=signature)
+    return batches.apply(tf.data.experimental.assert_cardinality(count)).prefetch(2)
+
+
+def open_devices(distribute: str) -> "Devices":
+    return Devices(distribute)
+
+
+class Devices:
+    def __init__(self, distribute: str) -> None:
+        if distribute == "auto":
+            several = "mirrored" if len(hardware.gpus()) > 1 else "off"
+            distribute = "multi-worker" if os.environ.get("TF_CONFIG") else several
+        self.strategy = tf.distribute.get_strategy()
+        self.distributed, self.is_chief = distribute != "off", True
+        if distribute == "mirrored":
+            devices = tf.config.list_logical_devices("GPU" if hardware.gpus() else "CPU")
+            self.strategy = tf.distribute.MirroredStrategy([device.name for device in devices])
+        elif distribute == "multi-worker":
+            try:
+                self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
+            except (ValueError, KeyError) as error:
+                raise InputError(f"TF_CONFIG does not describe a cluster: {error}") from error
+            self.is_chief = self.strategy.extended.should_checkpoint
+        self.replicas = self.strategy.num_replicas_in_sync
+
+    def scope(self) -> contextlib.AbstractContextManager:
+        return self.strategy.scope()
+
+    def gather(self, value: int) -> list[int]:
+        if self.replicas == 1:
+            return [value]
+        own = self.strategy.experimental_distribute_values_from_function(
+            lambda _: tf.constant([int(value)], tf.int64)
+        )
+        return self.strategy.gather(own, axis=0).numpy().tolist()
+
+    def train(
+        self, model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range
+    ) -> Iterator[Tensor]:
+        batches = iter(
+            self.strategy.distribute_datasets_from_function(
+                lambda context: _own_parts(model, parts, steps, context)
+            )
+        )
+        with self.scope():
+            sums = [
+                tf.Variable(
+                    tf.zeros(weight.shape),
+                    trainable=False,
+                    synchronization=tf.VariableSynchronization.ON_READ,
+                    aggregation=tf.VariableAggregation.SUM,
+                )
+                for weight in (model.trainable_weights if parts.per_replica > 1 else [])
+            ]
+
+        def accumulate(*part: Tensor) -> Tensor:
+            loss, gradients = _gradients(model, optimizer, *part)
+            for total, gradient in zip(sums, gradients, strict=True):
+                total.assign_add(gradient)
+            return loss
+
+        def update(*part: Tensor) -> Tensor:
+            loss, gradients = _gradients(model, optimizer, *part)
+            for index, total in enumerate(sums):
+                gradients[index] += total
+                total.assign(tf.zeros_like(total))
+            if self.replicas > 1:
+                # Keras clips each replica's gradients and then sums them. Given the mean, and a
+                # limit that is divided likewise, it clips the whole batch's gradient.
+                gradients = tf.distribute.get_replica_context().all_reduce("MEAN", gradients)
+            optimizer.apply(gradients, model.trainable_weights)
+            return loss
+
+        def on_replicas(function: Callable) -> Callable:
+            def run(batches: Iterator) -> Tensor:
+                losses = self.strategy.run(function, next(batches))
+                return self.strategy.reduce("SUM", losses, axis=None)
+
+            return tf.function(run, autograph=False)
+
+        calls = [on_replicas(accumulate)] * (parts.per_replica - 1) + [on_replicas(update)]
+        for _ in steps:
+            yield tf.add_n([call(batches) for call in calls])
+
+
+def _own_parts(
+    model: Any, parts: Parts, steps: range, context: tf.distribute.InputContext
+) -> tf.data.Dataset:
+    """This worker's parts of each batch, in the order that its replicas take them."""
+    local = context.num_replicas_in_sync // context.num_input_pipelines
+    own = range(context.input_pipeline_id * local, (context.input_pipeline_id + 1) * local)
+
+    def generate() -> Iterator[tuple]:
+        for step in steps:
+            for turn, replica in itertools.product(range(parts.per_replica), own):
+                yield tuple(parts.part(step, turn, replica))
+
+    signature = (
+        signature_of(model.batch_specs),
+        tf.TensorSpec(model.target_shape, "int32"),
+        tf.TensorSpec([], "float32"),
+        tf.TensorSpec([None, 2], "int32"),
+    )
+    return tf.data.Dataset.from_generator(generate, output_signature=signature).prefetch(2 * local)
+
+
+def _gradients(
+    model: Any,
+    optimizer: keras.Optimizer,
+    inputs: Tensor,
+    targets: Tensor,
+    weight: Tensor,
+    seeds: Tensor,
+) -> tuple[Tensor, list[Tensor]]:
+    for index, state in enumerate(dropout_states(model)):
+        state.assign(tf.cast(seeds[index], state.dtype))
+    with tf.GradientTape() as tape:
+        loss = weight * tf.reduce_sum(model.training_losses(inputs, targets))
+        scaled = optimizer.scale_loss(loss)
+    gradients = tape.gradient(scaled, model.trainable_weights)
+    return loss, [tf.convert_to_tensor(gradient) for gradient in gradients]

@@ -1,0 +1,84 @@
+"""Datasets, inference and training steps on PyTorch, on one device."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import keras
+import torch
+from keras import ops
+
+from reader_core.errors import InputError
+from reader_core.layers import hardware
+from reader_core.training.stepping import Parts, dropout_states
+from reader_core.types import Inputs, Tensor
+
+OutOfMemoryError = torch.OutOfMemoryError
+
+
+def _tensors(arrays: Any) -> Any:
+    return keras.tree.map_structure(ops.convert_to_tensor, arrays)
+
+
+def inference_function(function: Callable, specs: Mapping[str, keras.InputSpec]) -> Callable:
+    def run(inputs: Inputs) -> Any:
+        with torch.no_grad():
+            return keras.tree.map_structure(ops.convert_to_numpy, function(_tensors(inputs)))
+
+    return run
+
+
+def dataset(model: Any, batch: Callable[[int], Any], count: int, training: bool) -> Any:
+    class Batches(keras.utils.PyDataset):
+        first = 0
+
+        def __len__(self) -> int:
+            return count
+
+        def __getitem__(self, index: int) -> Any:
+            return batch(self.first + range(count)[index])
+
+        def on_epoch_end(self) -> None:
+            self.first += count if training else 0
+
+    return Batches()
+
+
+def open_devices(distribute: str) -> "Devices":
+    return Devices(distribute)
+
+
+class Devices:
+    replicas = 1
+    distributed = False
+    is_chief = True
+
+    def __init__(self, distribute: str) -> None:
+        if distribute not in ("auto", "off"):
+            raise InputError(f"distribute={distribute} needs the TensorFlow backend")
+        hardware.require_kernels(hardware.gpus()[:1], torch.cuda.get_arch_list())
+
+    def scope(self) -> contextlib.AbstractContextManager:
+        return contextlib.nullcontext()
+
+    def gather(self, value: int) -> list[int]:
+        return [value]
+
+    def train(
+        self, model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range
+    ) -> Iterator[Tensor]:
+        weights, states = model.trainable_weights, dropout_states(model)
+        for step in steps:
+            model.zero_grad()
+            total: Tensor = 0.0
+            for turn in range(parts.per_replica):
+                part = parts.part(step, turn, replica=0)
+                for state, seed in zip(states, part.seeds, strict=True):
+                    state.assign(seed)
+                losses = model.training_losses(_tensors(part.inputs), _tensors(part.targets))
+                loss = float(part.weight) * losses.sum()
+                optimizer.scale_loss(loss).backward()
+                total += loss.detach()
+            with torch.no_grad():
+                optimizer.apply([weight.value.grad for weight in weights], weights)
+            yield total

@@ -1,0 +1,90 @@
+"""A run's whole state in one h5py file, which any backend and any precision can go on from.
+
+Version 2 keeps weights and the optimiser's slots by the weights' names, and version 1 by order.
+"""
+
+import collections
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import h5py
+import keras
+
+from reader_core.errors import InputError
+from reader_core.files import replacing
+from reader_core.training.model import ReaderModel
+
+FORMAT_VERSION = 2
+
+History = list[dict[str, Any]]
+State = dict[str, keras.Variable]
+
+
+def save(path: Path, model: ReaderModel, optimizer: keras.Optimizer, history: History) -> None:
+    image = io.BytesIO()  # HDF5 can't recover from a full disk, so Python does the writing
+    with h5py.File(image, "w") as file:
+        file.attrs["format_version"] = FORMAT_VERSION
+        file["history"] = json.dumps(history)
+        for name, variable in (_by_name(model, optimizer) | _loss_scale(optimizer)).items():
+            file[name] = variable.numpy()
+    with replacing(path) as draft:
+        draft.write_bytes(image.getbuffer())
+
+
+def restore(path: Path, model: ReaderModel, optimizer: keras.Optimizer) -> History:
+    """Load the weights and the optimiser. The history ends at their step."""
+    try:
+        with h5py.File(path) as file:
+            if (version := file.attrs["format_version"]) > FORMAT_VERSION:
+                raise InputError(f"{path} is from a newer release: upgrade carc-tf")
+            state = (_by_order if version == 1 else _by_name)(model, optimizer)
+            if "loss_scale" in file:
+                state |= _loss_scale(optimizer)
+            for name, variable in state.items():
+                if name not in file or file[name].shape != variable.shape:
+                    raise InputError(
+                        f"{path} has no {name} of shape {variable.shape}: if a layer's code has "
+                        "changed, choose another folder, and start from this one with --init"
+                    )
+                variable.assign(file[name][()])
+            return json.loads(file["history"][()])
+    except (OSError, KeyError) as error:
+        raise InputError(f"{path} is damaged ({error}): delete it to start again") from error
+
+
+def _by_name(model: ReaderModel, optimizer: keras.Optimizer) -> State:
+    """Frozen vectors are left out: the run's data gives them again."""
+    weights = model.learnt_weights()
+    state = {f"weights/{name}": weight for name, weight in weights.items()}
+    names = {id(weight): name for name, weight in weights.items()}
+    owners = [names[id(weight)] for weight in model.trainable_weights]
+    # Keras makes one slot of each kind for each weight in turn, and names it WEIGHT_KIND.
+    taken: collections.Counter[str] = collections.Counter()
+    for variable in _inner(optimizer).variables:
+        if variable.name in ("iteration", "learning_rate"):
+            state[f"optimizer/{variable.name}"] = variable
+        else:
+            kind = variable.name.rpartition("_")[2]
+            state[f"optimizer/{kind}/{owners[taken[kind]]}"] = variable
+            taken[kind] += 1
+    return state
+
+
+def _by_order(model: ReaderModel, optimizer: keras.Optimizer) -> State:
+    weights = _numbered("weights", model.trainable_weights)
+    return weights | _numbered("optimizer", _inner(optimizer).variables)
+
+
+def _loss_scale(optimizer: keras.Optimizer) -> State:
+    inner = {id(variable) for variable in _inner(optimizer).variables}
+    return _numbered("loss_scale", [each for each in optimizer.variables if id(each) not in inner])
+
+
+def _inner(optimizer: keras.Optimizer) -> keras.Optimizer:
+    return getattr(optimizer, "inner_optimizer", optimizer)
+
+
+def _numbered(group: str, variables: list[keras.Variable]) -> State:
+    return {f"{group}/{index}": variable for index, variable in enumerate(variables)}

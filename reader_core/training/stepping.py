@@ -1,0 +1,76 @@
+"""What a training step needs on any backend: its optimiser, and its batch cut into parts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import keras
+import numpy as np
+
+from reader_core.text.plan import BatchPlan
+from reader_core.training.settings import TrainingSettings
+from reader_core.types import Batch, Inputs
+
+MakeBatch = Callable[[np.ndarray, np.random.Generator], Batch]
+
+
+def make_optimizer(
+    settings: TrainingSettings, precision: str = "float32", replicas: int = 1
+) -> keras.Optimizer:
+    rate = settings.learning_rate
+    if settings.schedule == "cosine":
+        warmup = min(settings.warmup_steps, settings.steps // 10)
+        rate = keras.optimizers.schedules.CosineDecay(
+            0.0 if warmup else rate,
+            decay_steps=settings.steps - warmup,
+            warmup_target=rate if warmup else None,
+            warmup_steps=warmup,
+        )
+    shared = {
+        "learning_rate": rate,
+        "global_clipnorm": settings.clip_norm / replicas,  # each replica clips its share
+        "weight_decay": settings.weight_decay or None,
+    }
+    if settings.optimizer == "adadelta":
+        optimizer = keras.optimizers.Adadelta(rho=0.95, epsilon=1e-6, **shared)
+    else:
+        optimizer = keras.optimizers.Adam(**shared)
+    return keras.optimizers.LossScaleOptimizer(optimizer) if precision == "float16" else optimizer
+
+
+def dropout_states(model: keras.Model) -> list[keras.Variable]:
+    """The states of a model's seed generators: its variables that are not weights or metrics."""
+    others = {id(variable) for variable in model.weights + model.metrics_variables}
+    return [variable for variable in model.variables if id(variable) not in others]
+
+
+class Part(NamedTuple):
+    inputs: Inputs
+    targets: np.ndarray
+    weight: np.float32  # of each example's loss
+    seeds: np.ndarray  # (dropout states, 2)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Cuts each step's batch between replicas, and between the turns that accumulate gradients.
+
+    All of a part's randomness comes from the seed and its place in the run. So replicas draw
+    different masks, and a resumed run draws the same ones with no state to restore.
+    """
+
+    plan: BatchPlan
+    make_batch: MakeBatch
+    replicas: int
+    per_replica: int
+    dropout_states: int
+
+    def part(self, step: int, turn: int, replica: int) -> Part:
+        whole = self.plan.batch(step)
+        place = turn * self.replicas + replica
+        own = whole[place :: self.replicas * self.per_replica]
+        random = np.random.default_rng([self.plan.seed, step, place, 1])
+        seeds = random.integers(2**30, size=(self.dropout_states, 2), dtype=np.int32)
+        # A replica that a short batch leaves idle must still join the others, with no weight.
+        inputs, targets = self.make_batch(own if len(own) else whole[:1], random)
+        return Part(inputs, targets, np.float32(1 / len(whole) if len(own) else 0), seeds)

@@ -1,0 +1,112 @@
+import csv
+import json
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+from carc_reader.formats import read_predictions, write_predictions
+from carc_reader.formats.questions import read_questions
+from reader_core.errors import InputError
+
+
+def predict(source, out, *texts):
+    examples, read = read_questions(source)
+    answers = [SimpleNamespace(answer=text, score=0.25) for text in texts]
+    write_predictions(out, examples, answers, read.table)
+    return examples
+
+
+def saved(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_json_is_the_object_that_the_official_scorer_reads(tmp_path):
+    source = saved(tmp_path / "in.csv", "id,context,question\n7,Zoë met Bob.,Who?\n")
+    predict(source, tmp_path / "new" / "out.json", "Zoë")
+    assert json.loads((tmp_path / "new" / "out.json").read_bytes()) == {"7": "Zoë"}
+
+
+def test_csv_keeps_a_spreadsheets_columns_and_rows(tmp_path):
+    source = saved(
+        tmp_path / "in.csv", "Quiz\nPassage;Question;Score\nAnn met Bob.;Who?;3\n;;\nTotal;;3\n"
+    )
+    [example] = predict(source, tmp_path / "out.csv", "Bob")
+    assert rows(tmp_path / "out.csv") == [
+        ["Passage", "Question", "Score", "id", "predicted_answer", "predicted_score"],
+        ["Ann met Bob.", "Who?", "3", example.id, "Bob", "0.25"],
+        ["Total", "", "3", "", "", ""],
+    ]
+    assert read_predictions(tmp_path / "out.csv") == {example.id: "Bob"}
+
+
+def test_csv_from_json_has_every_gold_answer(tmp_path):
+    question = {"id": 7, "context": "Ann met Bob.", "question": "Who?", "answers": ["Ann", "Bob"]}
+    predict(saved(tmp_path / "in.json", json.dumps(question)), tmp_path / "out.csv", "met")
+    assert rows(tmp_path / "out.csv") == [
+        ["id", "context", "question", "answer", "answer_2", "predicted_answer", "score"],
+        ["7", "Ann met Bob.", "Who?", "Ann", "Bob", "met", "0.25"],
+    ]
+
+
+def test_formulas_stay_text_and_a_second_run_replaces_the_first(tmp_path):
+    source = saved(tmp_path / "in.csv", "id,context,question,=note\n@1,=1+1 is two.,+What?,-5\n")
+    examples = predict(source, tmp_path / "first.csv", "two")
+    assert predict(tmp_path / "first.csv", tmp_path / "second.csv", "=1+1") == examples
+    assert rows(tmp_path / "second.csv") == [
+        ["id", "context", "question", "'=note", "predicted_answer", "score"],
+        ["'@1", "'=1+1 is two.", "'+What?", "-5", "'=1+1", "0.25"],
+    ]
+
+
+@seed(1)
+@settings(deadline=None, database=None, max_examples=150)
+@given(
+    answer=st.text("'=+-@1.a北 ,\"\t\r\n", max_size=5), name=st.sampled_from(["p.json", "p.CSV"])
+)
+def test_any_answer_is_read_back_unchanged(tmp_path_factory, answer, name):
+    folder = tmp_path_factory.getbasetemp()
+    source = saved(folder / "questions.csv", "context,question\nAnn met Bob.,Who?\n")
+    [example] = predict(source, folder / name, answer)
+    assert read_predictions(folder / name) == {example.id: answer}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"1": "Bob", "2": 1914}',
+        '[{"id": 1, "prediction_text": "Bob"}, {"id": "2", "prediction_text": "1914"}]',
+        '{"id": 1, "answer": "Bob"}\n{"id": 2, "answer": "1914"}\n',
+        "ID\tAnswer\n1\tBob\n\n2\t1914\n",
+        "id;question;answer;Prediction\n1;Who?;Ann;Bob\n2;When?;1918;1914\n",
+    ],
+)
+def test_other_programs_predictions_are_read(tmp_path, text):
+    assert read_predictions(saved(tmp_path / "answers", text)) == {"1": "Bob", "2": "1914"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"version": "1.1", "data": []}', "this looks like a file of questions"),
+        ('{"id": 1, "question": "Who?", "answer": "Bob"}', "this looks like a file of questions"),
+        ("id,question,answer\n1,Who?,Bob\n", "this looks like a file of questions"),
+        ('{"1": ["Bob"]}', "key '1': the answer must be text"),
+        ('[{"id": 1}]', r'\[0\]: expected an object with "id"'),
+        ('{"1": "Bo', "line 1, column 7: the JSON is cut short"),
+        ("{}", "the file has no predictions"),
+        ("id,score\n1,0.5\n", 'no "prediction" column'),
+        ("id,answer\n,Bob\n", "row 2: the prediction has no id"),
+        ("id,answer\n1,Ann\n1,Bob\n", "the id '1' is used twice, at row 2 and at row 3"),
+    ],
+)
+def test_bad_predictions_get_their_place_and_the_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=f"answers: {message}"):
+        read_predictions(saved(tmp_path / "answers", text))

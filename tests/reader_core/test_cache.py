@@ -1,0 +1,22 @@
+from tests.support import DATA, finish, start
+
+FULL_DISK = """
+import resource, signal, sys, numpy as np, asreader_tf
+from asreader_tf.corpus import Corpus
+from reader_core.text.cache import cached
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+for room in (0, 3000, 30_000):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, -1))
+    print(len(cached("test", room, lambda: {"table": np.arange(100_000)})["table"]))
+    try:
+        Corpus.open(sys.argv[1], "train", "NE")
+    except asreader_tf.InputError as error:
+        print(error)
+"""
+
+
+def test_a_full_disk_means_no_cache_or_one_line_and_never_a_crash(tmp_path):
+    output, errors = finish(start("-c", FULL_DISK, DATA / "sample-cbt", CARC_CACHE=str(tmp_path)))
+    refusal = f"{tmp_path}: File too large; make room, or set CARC_CACHE to another folder"
+    assert output.splitlines() == ["100000", refusal] * 3
+    assert errors.count("is not cached") == 3 and not list(tmp_path.iterdir())
