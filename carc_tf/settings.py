@@ -1,15 +1,12 @@
 """CARC's settings, and the recipes that name sets of them."""
 
 from dataclasses import dataclass, fields
-from typing import ClassVar
 
 from reader_core.training.settings import TrainingSettings, choice, number
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(TrainingSettings):
-    reader: ClassVar[str] = "carc"
-
     # The switches of the paper's ablation
     filter: bool = True
     attention: str = choice("coattention", "bidaf")

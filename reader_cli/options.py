@@ -21,7 +21,8 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 # The parameters that name what a command reads. A second value would silently replace the first.
-_INPUT_FILES = "data context_file model models init books avoid train dev test vectors layers"
+_INPUT_FILES = "data context_file model init avoid train dev test vectors layers"
+_INPUT_LISTS = "models books"
 _TEXTS = "question context candidates"
 
 
@@ -39,7 +40,7 @@ class Command(click.Command):
         return super().parse_args(context, arguments)
 
     def invoke(self, context: click.Context) -> Any:
-        values = (context.params.get(name) for name in _INPUT_FILES.split())
+        values = (context.params.get(name) for name in f"{_INPUT_FILES} {_INPUT_LISTS}".split())
         inputs = [
             each
             for value in values

@@ -199,6 +199,11 @@ class ReaderModel(keras.Model):
             super().get_compile_config() if self.optimizer.built or self._own.has_metrics else None
         )
 
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        """Keras's own gives up on a model that overrides `compile`."""
+        self.compile(**keras.saving.deserialize_keras_object(config))
+        self.optimizer.build(self.trainable_variables)
+
     def save_assets(self, folder: str) -> None:
         Path(folder, "vocabulary.json").write_text(
             json.dumps(self.vocabulary.words, separators=(",", ":"))

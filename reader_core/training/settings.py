@@ -24,7 +24,7 @@ def choice(*options: str, free: bool = False) -> Any:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class TrainingSettings:
-    reader: ClassVar[str]  # the command whose settings these are
+    reader: ClassVar[str] = "carc"  # the command whose settings these are
 
     steps: int = number(0, 0, free=True)  # 0: as many as `epochs` takes
     epochs: float = number(2.0, 0.001, free=True)

@@ -103,8 +103,8 @@ def test_the_metrics_compare_spans_by_position():
     log_probs = np.full((3, 2, 6), -9, np.float32)
     log_probs[:, 0, 1] = log_probs[:, 1, 3] = 0  # each row points at tokens 1 to 3
     targets = np.array([[1, 3], [3, 3], [4, 5]])
-    assert carc_tf.metrics.ExactMatch()(targets, log_probs) == pytest.approx(100 / 3)
-    assert carc_tf.metrics.F1()(targets, log_probs) == pytest.approx((100 + 50 + 0) / 3)
+    assert float(carc_tf.metrics.ExactMatch()(targets, log_probs)) == pytest.approx(100 / 3)
+    assert float(carc_tf.metrics.F1()(targets, log_probs)) == pytest.approx((100 + 50 + 0) / 3)
 
 
 USER = """

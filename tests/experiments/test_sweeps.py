@@ -96,7 +96,8 @@ def test_ids_are_those_of_the_first_release_whatever_settings_are_added():
     def id_of(settings):
         return Cell("", settings, SimpleNamespace(identity="data")).id
 
-    paper, cloze = carc_tf.settings.RECIPES["paper"], asreader_tf.settings.RECIPES["fast"]
+    paper = squad_sweep.settings_for("paper", "paper", None, {})
+    cloze = asreader_tf.settings.RECIPES["fast"]
     assert id_of(paper) == "b05d840b8ebb"
     assert id_of(paper.changed({"affinity": "projected"})) == "2eb0b8ccf733"
     assert id_of(cloze.changed({"steps": 9, "exact_words": False})) == "0d346f6cf739"
