@@ -10,15 +10,15 @@ given = $(if $(filter command line,$(origin $(1))),$(value $(1)))
 quoted = '$(subst ','\'',$(1))'
 path = $(if $(filter ~/%,$(firstword $(1))),"$$HOME"$(call quoted,$(subst ~/,/,$(1))),$(call quoted,$(1)))
 option = $(if $(call given,$(1)),--$(2) $(call path,$(call given,$(1))))
+CHANGES = $(foreach pair,$(call given,SET),--set $(call quoted,$(pair)))
 SWEEP = $(call option,BUDGET,budget) $(call option,STEPS,steps) $(call option,CELL,cell) \
-	$(call option,RUNS,runs) $(call option,NOTE,note) \
-	$(foreach pair,$(call given,SET),--set $(call quoted,$(pair)))
+	$(call option,RUNS,runs) $(call option,NOTE,note) $(CHANGES)
 FILES = $(call option,TRAIN,train) $(call option,DEV,dev) $(call option,VECTORS,vectors)
 CARC = $(SWEEP) $(FILES) $(call option,RECIPE,recipe) $(call option,SEEDS,seeds)
 ASREADER = $(SWEEP) $(call option,MODELS,models) $(call option,DATA,data)
 
 .PHONY: demo setup test test-torch data reproduce-squad ablation learning-rate dropout table \
-	reproduce-cbt reproduce-cnn report benchmark bundled-graph check-gpu
+	reproduce-cbt reproduce-cnn report benchmark bundled-model bundled-graph check-gpu
 
 demo: $(READY)
 	@$(BIN)/python -m reader_cli.demo
@@ -60,6 +60,11 @@ report: $(READY)
 benchmark: $(READY)
 	@$(BIN)/python -m experiments.benchmark $(FILES) $(call option,CLOZE,cloze) \
 		$(call option,BUDGET,budget) $(call option,RUNS,runs)
+
+bundled-model: $(READY)
+	@$(BIN)/python -m experiments.bundled $(call option,TRAIN,train) $(call option,VECTORS,vectors) \
+		$(call option,UNANSWERABLE,unanswerable) $(call option,STEPS,steps) $(call option,RUNS,runs) \
+		$(CHANGES)
 
 bundled-graph: $(READY)
 	$(BIN)/python -c 'from carc_tf import bundled_model; bundled_model.write_graph_beside()'

@@ -58,6 +58,17 @@ class Corpus:
         names = "passages", "questions", "answers", "repairs"
         return dataclasses.replace(self, **{name: getattr(self, name)[rows] for name in names})
 
+    def in_three_cases(self) -> Self:
+        """The tokens as written, then in capitals, then in lower case. Adding the old count of
+        tokens to a range, once or twice, gives the same text in another case."""
+        numbers = {word: number for number, word in enumerate(self.words)}
+        copies = [self.tokens]
+        for change in (str.upper, str.lower):
+            changed = [numbers.setdefault(change(word), len(numbers)) for word in self.words]
+            copies.append(np.array(changed, np.int32)[self.tokens])
+        tokens, offsets = np.concatenate(copies), np.tile(self.offsets, (3, 1))
+        return dataclasses.replace(self, words=list(numbers), tokens=tokens, offsets=offsets)
+
     def words_by_frequency(self) -> list[str]:
         """Of the examples' distinct texts. Of equal words, the one that they have first leads."""
         ranges = np.stack([self.passages, self.questions], axis=1).reshape(-1, 2).tolist()

@@ -14,7 +14,8 @@ from reader_core.text.tokens import is_blank
 class Example:
     """One question. `starts[i]` is where the file says `answers[i]` begins, if it says so.
 
-    It is `unanswerable` if its file marks it so, and `place` is where it stands there.
+    It is `unanswerable` if its file marks it so, and `place` is where it stands there. Passages
+    with one `title` are of one article.
     """
 
     id: str
@@ -23,6 +24,7 @@ class Example:
     answers: tuple[str, ...] = ()
     starts: tuple[int | None, ...] = ()
     unanswerable: bool = field(default=False, compare=False, repr=False, kw_only=True)
+    title: str = field(default="", compare=False, repr=False, kw_only=True)
     place: str = field(default="", compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:

@@ -28,6 +28,7 @@ class ExportedReader(Reader):
         self.settings = SimpleNamespace(**description["settings"])
         self.vocabulary = Vocabulary(description["vocabulary"])
         self.token_pattern: str = description["token_pattern"]
+        self.calibration: list[float] | None = description.get("calibration")
         self.batches_at_once = usable_cores()
         self._graph = graph
 

@@ -1,5 +1,6 @@
 """What answering needs of a model, whether Keras or an exported graph stands behind it."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -35,6 +36,10 @@ class SpanModel(Protocol):
 
     @property
     def settings(self) -> TextSettings: ...
+
+    @property
+    def calibration(self) -> Sequence[float] | None:
+        """The weights of `chances.calibrated`, if the model can say "no answer"."""
 
     def batch_logits(self, inputs: Inputs) -> np.ndarray:
         """(batch, 2, T): each token's score as the answer's start, and as its end."""

@@ -4,10 +4,11 @@ import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from carc_reader import chances
 from carc_reader.batches import Batcher
 from carc_reader.corpus import Corpus, lengths_of
 from carc_reader.examples import Example
@@ -15,7 +16,7 @@ from carc_reader.protocols import SpanModel
 from carc_reader.spans import best_spans, distinct_spans, log_softmax
 from carc_reader.windows import WindowRanker, Windows
 from reader_core.cores import side_by_side
-from reader_core.errors import require_top_k
+from reader_core.errors import require_min_score, require_top_k
 from reader_core.text.plan import reading_batches
 from reader_core.text.vocabulary import UNKNOWN
 
@@ -27,7 +28,10 @@ _MOST_WINDOWS = 256
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """`context[start:end]`, with a score from 0 to 1: p_start × p_end × its window's weight."""
+    """`context[start:end]`, with a score from 0 to 1 that includes its window's weight.
+
+    The score is p_start × p_end or, from a model with `no_answer`, the chance of being right.
+    """
 
     answer: str
     start: int
@@ -42,6 +46,7 @@ class Span(NamedTuple):
     first: int
     last: int
     window: tuple[int, int]
+    evidence: np.ndarray | None  # what a calibrated score is made of
 
 
 class Reading:
@@ -49,15 +54,19 @@ class Reading:
 
     def __init__(self, model: SpanModel, examples: Sequence[Example]) -> None:
         self.model, self.examples = model, examples
+        self.calibration = model.calibration
         self.corpus = Corpus.of(examples, model.token_pattern)
         self.batcher = Batcher(self.corpus, model.vocabulary, model.settings)
         self.ranker = WindowRanker(self.batcher, model.settings)
         self._warn_of_unknown_words()
 
-    def answers(self, top_k: int = 1) -> list[list[Answer]]:
-        """Each example's best answers, which share no token."""
+    def answers(self, top_k: int = 1, min_score: float = 0.0) -> list[list[Answer]]:
+        """Each example's best answers, which share no token. If none has `min_score`, it gets the
+        empty answer, with the best one's score."""
+        require_min_score(min_score)
         return [
-            [self.answer(row, span) for span in spans]
+            [self.answer(row, span) for span in spans if span.score >= min_score]
+            or [Answer("", 0, 0, spans[0].score)]
             for row, spans in enumerate(self.spans(top_k))
         ]
 
@@ -83,16 +92,24 @@ class Reading:
         def read(batch: np.ndarray) -> tuple[np.ndarray, ...]:
             logits = model.batch_logits(self.batcher.inputs(windows[batch], questions[batch]))
             log_probs = log_softmax(logits)
-            return log_probs, *best_spans(log_probs, model.settings.longest_answer)
+            best = best_spans(log_probs, model.settings.longest_answer)
+            return log_probs, chances.log_answerable(logits), *best
 
         results = side_by_side(read, batches, model.batches_at_once)
-        for batch, (log_probs, *best) in zip(batches, results, strict=True):
-            for index, own, *span in zip(batch, log_probs, *best, strict=True):
+        for batch, result in zip(batches, results, strict=True):
+            for index, own, log_answerable, *span in zip(batch, *result, strict=True):
                 found: Iterator = iter([span])
                 if top_k > 1:
                     found = distinct_spans(own[:, : widths[index]], model.settings.longest_answer)
                 search, at = wanted[index]
-                search.add(at, itertools.islice(found, top_k))
+                for first, last, probability in itertools.islice(found, top_k):
+                    search.add(at, first, last, *self._score(probability, log_answerable))
+
+    def _score(self, probability: Any, log_answerable: Any) -> tuple[float, np.ndarray | None]:
+        if self.calibration is None:
+            return float(probability), None
+        evidence = chances.evidence(probability, log_answerable)
+        return float(chances.calibrated(evidence, self.calibration)), evidence
 
     def _warn_of_unknown_words(self) -> None:
         counts = np.bincount(self.corpus.tokens, minlength=len(self.corpus.words))
@@ -129,13 +146,14 @@ class _Search:
         self.windows_read += min(int(hopeful), first + 1, _MOST_WINDOWS)
         return range(first, self.windows_read)
 
-    def add(self, window: int, spans: Iterator[tuple[int, int, float]]) -> None:
+    def add(
+        self, window: int, first: int, last: int, score: float, evidence: np.ndarray | None
+    ) -> None:
         start, stop = self.windows.ranges[window].tolist()
-        weight = float(self.windows.weights[window])
-        self.found += [
-            Span(weight * float(probability), start + int(first), start + int(last), (start, stop))
-            for first, last, probability in spans
-        ]
+        score *= float(self.windows.weights[window])
+        self.found.append(
+            Span(score, start + int(first), start + int(last), (start, stop), evidence)
+        )
 
 
 def _without_overlaps(spans: list[Span], count: int) -> list[Span]:

@@ -31,8 +31,13 @@ _RIGHT = Scores(1.0, 1.0, 1.0)
 _WRONG = Scores(0.0, 0.0, 0.0)
 
 
-def score(examples: Sequence[Example], predictions: Mapping[str, str]) -> dict[str, float]:
-    """Average each of the `Scores` over all the questions, from 0 to 100."""
+def score(
+    examples: Sequence[Example], predictions: Mapping[str, str], *, apart: bool = False
+) -> dict[str, float]:
+    """Average each of the `Scores` over all the questions, from 0 to 100.
+
+    If some have no answer, `apart` adds each kind's own figures, by SQuAD 2.0's names for them.
+    """
     if not isinstance(predictions, Mapping):
         raise InputError("the predictions must be a mapping from each id to its answer's text")
     if not (examples := as_examples(examples)):
@@ -41,7 +46,16 @@ def score(examples: Sequence[Example], predictions: Mapping[str, str]) -> dict[s
         raise InputError('no question has an answer to score against: is there an "answer" field?')
     _warn_of_gaps(examples, predictions)
     rows = [question_scores(example, predictions.get(example.id)) for example in examples]
-    return {name: 100 * fmean(getattr(row, name) for row in rows) for name in Scores._fields}
+    figures = {name: 100 * fmean(getattr(row, name) for row in rows) for name in Scores._fields}
+    if apart and not all(example.answers for example in examples):
+        for kind, answered in (("HasAns", True), ("NoAns", False)):
+            own = [
+                row for row, x in zip(rows, examples, strict=True) if bool(x.answers) == answered
+            ]
+            figures[f"{kind}_exact"] = 100 * fmean(row.exact_match for row in own)
+            figures[f"{kind}_f1"] = 100 * fmean(row.f1 for row in own)
+            figures[f"{kind}_total"] = len(own)
+    return figures
 
 
 def warn_of_misplaced_answers(examples: Sequence[Example]) -> None:
@@ -97,7 +111,7 @@ def _warn_of_gaps(examples: Sequence[Example], predictions: Mapping[str, str]) -
         logger.warning("Questions with no prediction, which score 0: %d of %d", unanswered, total)
     if unknown := len(predictions.keys() - {example.id for example in examples}):
         logger.warning("Predictions whose id is not in the data, which are ignored: %d", unknown)
-    if without_gold := sum(not example.answers for example in examples):
+    if without_gold := sum(not each.answers and not each.unanswerable for each in examples):
         logger.warning(
             "Questions with no gold answer, where only an empty prediction is right: %d of %d",
             without_gold,

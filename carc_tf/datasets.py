@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import keras
 import numpy as np
 
-from carc_reader.batches import FEATURES, Batcher
+from carc_reader.batches import FEATURES
 from carc_reader.corpus import Corpus
 from carc_reader.examples import Example
 from carc_reader.protocols import SpanModel
@@ -38,9 +38,9 @@ def batch_specs(settings: Settings) -> dict[str, keras.InputSpec]:
 
 def shuffled(model: SpanModel, examples: Sequence[Example], settings: Settings) -> Batches:
     corpus = Corpus.of(examples, model.token_pattern)
-    usable = TrainingSet(corpus, settings.changed({"long_examples": "window"}))
+    usable = TrainingSet(corpus, settings.changed({"long_examples": "window"}), examples)
     repairs.report(examples, usable)
-    batcher = Batcher(corpus, model.vocabulary, settings)
+    batcher = usable.batcher(model.vocabulary)
     plan = BatchPlan(usable.lengths, settings.batch_size, settings.pool_batches, settings.seed)
 
     def batch(step: int) -> Batch:

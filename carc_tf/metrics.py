@@ -1,7 +1,7 @@
 """Exact match and F1 for `fit` and `evaluate`, from 0 to 100.
 
 They compare the best span with a batch's one gold span, by position. `score` compares words with
-every gold answer, and gives more.
+every gold answer, and gives more. Questions with no answer don't count.
 """
 
 from typing import Any
@@ -26,7 +26,9 @@ class _SpanMetric(keras.metrics.Mean):
         gold_first, gold_last = ops.unstack(ops.cast(targets, "int32"), 2, axis=1)
         shared = ops.maximum(ops.minimum(last, gold_last) - ops.maximum(first, gold_first) + 1, 0)
         f1 = 2 * shared / (last - first + gold_last - gold_first + 2)
-        super().update_state(100 * self.credit(f1), sample_weight)
+        answered = ops.cast(gold_first >= 0, "float32")
+        weights = answered if sample_weight is None else answered * sample_weight
+        super().update_state(100 * self.credit(f1), weights)
 
     def credit(self, f1: Tensor) -> Tensor:
         return f1

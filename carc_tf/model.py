@@ -14,7 +14,7 @@ from carc_tf import datasets, layers
 from carc_tf.metrics import F1, ExactMatch
 from carc_tf.own_layers import layer_class
 from carc_tf.settings import Settings
-from carc_tf.spans import best_span, span_loss
+from carc_tf.spans import best_span, loss_against_none, span_loss, span_or_none_loss, with_no_answer
 from reader_core.errors import InputError
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vectors import Vectors
@@ -80,7 +80,9 @@ class CARC(ReaderModel, Reader):
                 for side in ("passage", "question")
             )
         self.pointer = chosen("pointer_layer", layers.Pointer)(units, keep_prob, name="pointer")
-        self.finish(span_loss)
+        if settings.no_answer:
+            self.no_answer = layers.NoAnswer(units, keep_prob, name="no_answer")
+        self.finish(span_or_none_loss if settings.no_answer else span_loss)
 
     def call(
         self,
@@ -90,7 +92,7 @@ class CARC(ReaderModel, Reader):
         return_logits: bool = False,
     ) -> Tensor:
         """Log-probabilities (batch, 2, T) of the start and the end, or their logits, and attention
-        maps if asked."""
+        maps if asked. With `no_answer`, the starts sum to the chance that there is an answer."""
         passage_mask, question_mask = inputs["passage"] > 0, inputs["question"] > 0
         maps = {}
 
@@ -118,14 +120,11 @@ class CARC(ReaderModel, Reader):
             )
             question, _ = self.question_self_attention(question, question_mask, training=training)
 
-        scores = self.pointer(
-            passage,
-            question,
-            passage_mask,
-            question_mask,
-            training=training,
-            return_logits=return_logits,
-        )
+        sides = passage, question, passage_mask, question_mask
+        scores = self.pointer(*sides, training=training, return_logits=True)  # (batch, 2, T)
+        if self.settings.no_answer:
+            scores = self.no_answer(*sides, scores, training=training)
+        scores = scores if return_logits else self._log_probs(scores)
         return (scores, maps) if return_attention else scores
 
     def dataset(
@@ -133,7 +132,7 @@ class CARC(ReaderModel, Reader):
     ) -> Any:
         """Batches for Keras: a `tf.data.Dataset`, or a `PyDataset` on PyTorch.
 
-        For `fit` and `evaluate`, the examples that have an answer, reshuffled every epoch. With
+        For `fit` and `evaluate`, the examples that teach something, reshuffled every epoch. With
         `training=False`, for `predict`: every example in order, a long passage as its likeliest
         window.
         """
@@ -146,11 +145,19 @@ class CARC(ReaderModel, Reader):
         return backends.current().dataset(self, *make(self, examples, settings), training)
 
     def training_losses(self, inputs: dict[str, Tensor], targets: Tensor) -> Tensor:
-        return span_loss(targets, self(inputs, training=True, return_logits=True))
+        loss = loss_against_none if self.settings.no_answer else span_loss
+        return loss(targets, self(inputs, training=True, return_logits=True))
 
     def named_outputs(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         logits = self(inputs, return_logits=True)
-        return {"log_probs": ops.log_softmax(logits), "logits": logits}
+        return {"log_probs": self._log_probs(logits), "logits": logits}
+
+    def _log_probs(self, logits: Tensor) -> Tensor:
+        return with_no_answer(logits) if self.settings.no_answer else ops.log_softmax(logits)
+
+    @property
+    def calibration(self) -> list[float] | None:
+        return self.no_answer.calibration.numpy().tolist() if self.settings.no_answer else None
 
     def batch_logits(self, inputs: Inputs) -> np.ndarray:
         return self.infer(self.named_outputs, inputs)["logits"]
@@ -160,7 +167,8 @@ class CARC(ReaderModel, Reader):
         return {"exact_match": ExactMatch(longest), "f1": F1(longest)}
 
     def description(self) -> dict[str, Any]:
-        return super().description() | {"token_pattern": self.token_pattern}
+        own = {"token_pattern": self.token_pattern, "calibration": self.calibration}
+        return super().description() | own
 
     def read(self, inputs: dict[str, Tensor]) -> tuple[Tensor, ...]:
         """The log-probabilities, then the best span's first token, last token and probability."""
@@ -173,7 +181,9 @@ class CARC(ReaderModel, Reader):
     def predict_step(self, data: Any) -> dict[str, Tensor]:
         """Each best answer's `start` and `end` in its context, in characters, and its `score`."""
         inputs, _, _ = keras.utils.unpack_x_y_sample_weight(data)
-        _, first, last, score = self.read(inputs)
+        log_probs, first, last, score = self.read(inputs)
+        if self.settings.no_answer:
+            score = self.no_answer.chance(score, ops.logsumexp(log_probs[:, 0], axis=1))
         tokens = ops.expand_dims(ops.stack([first, last], axis=1), 1)  # (batch, 1, 2)
         edges = ops.take_along_axis(inputs["offsets"], tokens, axis=1)
         return {"start": edges[:, 0, 0], "end": edges[:, 0, 1], "score": score}

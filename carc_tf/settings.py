@@ -35,7 +35,13 @@ class Settings(TrainingSettings):
     self_attention_form: str = choice("dot", "additive")
     token_features: bool = False
     skip_invisible: bool = False  # in training; answering always skips such characters
+    vary_case: float = number(0.0, 0, 1)  # the share of examples put in capitals or lower case
     longest_answer: int = number(0, 0)  # tokens; 0: no limit
+
+    # Saying "no answer". Negatives are counted in shares of the answered questions.
+    no_answer: bool = False
+    near_negatives: float = number(0.3, 0, 4)  # likely passages of the question's own article
+    far_negatives: float = number(0.1, 0, 4)  # passages of other articles
 
     # Lengths, in tokens
     train_passage_tokens: int = number(400, 1, 4000)
@@ -70,7 +76,7 @@ ARCHITECTURE = (
 )
 
 # Fine-tuning keeps these too, unless it is given others. New weights then start afresh.
-OWN_LAYERS = tuple(field.name for field in fields(Settings) if field.name.endswith("_layer"))
+INHERITED = ("no_answer", *(each.name for each in fields(Settings) if each.name.endswith("_layer")))
 
 # Recipes once had these at their defaults, and a run that began so goes on so.
 CORRECTED = ("affinity", "skip_invisible")
@@ -91,8 +97,29 @@ _FAST = Settings(
     vector_dtype="int8",
     checkpoint_seconds=30,
 )
+_CAREFUL = _FAST.changed(
+    {
+        "units": 90,
+        "affinity": "plain",
+        "no_answer": True,
+        "vary_case": 0.1,
+        "longest_answer": 21,  # which fits 99% of SQuAD's training answers
+        "keep_prob": 0.8,
+        "epochs": 14,
+        "learning_rate": 0.002,
+        "warmup_steps": 300,
+        "weight_decay": 0.05,
+        "average_weights": 0.999,
+        "evaluate_every": 2_000,
+        "train_passage_tokens": 200,
+        "frequent_words": 60_000,
+        "max_words": 95_000,
+        "dev_words": False,
+    }
+)
 RECIPES = {
     "fast": _FAST,
+    "careful": _CAREFUL,
     "paper": _PAPER,
     "paper-literal": _PAPER.changed({"optimizer": "adadelta"}),
 }
@@ -102,3 +129,4 @@ FINE_TUNING = {name: each.changed({"long_examples": "window"}) for name, each in
 FINE_TUNING["fast"] = _FAST.changed(
     {"learning_rate": 0.001, "batch_size": 16, "epochs": 3, "keep_prob": 0.8}
 )
+FINE_TUNING["careful"] = FINE_TUNING["fast"].changed({"no_answer": True, "vary_case": 0.1})

@@ -18,6 +18,33 @@ def span_loss(targets: Tensor, logits: Tensor) -> Tensor:
     return -ops.sum(right, axis=(1, 2))
 
 
+def with_no_answer(logits: Tensor) -> Tensor:
+    """Log-probabilities whose starts sum to the chance that there is an answer."""
+    start, end = ops.unstack(ops.log_softmax(logits), 2, axis=1)
+    return ops.stack([start - ops.softplus(-_answerable(logits))[:, None], end], axis=1)
+
+
+def loss_against_none(targets: Tensor, logits: Tensor) -> Tensor:
+    """-log p of each example's span, or of "no answer", whose logit is 0 and target -1."""
+    targets = ops.cast(targets, "int32")
+    right = ops.take_along_axis(logits, ops.maximum(targets, 0)[:, :, None], axis=2)
+    right = ops.where(targets[:, 0] < 0, 0.0, ops.sum(right, axis=(1, 2)))
+    return ops.softplus(_answerable(logits)) - right
+
+
+@keras.saving.register_keras_serializable(package="carc_tf")
+def span_or_none_loss(targets: Tensor, log_probs: Tensor) -> Tensor:
+    """`loss_against_none` for Keras, which has only what `with_no_answer` gives."""
+    log_answerable = ops.minimum(ops.logsumexp(log_probs[:, 0], axis=1), -1e-6)
+    log_none = ops.log(-ops.expm1(log_answerable))
+    return loss_against_none(targets, log_probs - log_none[:, None, None] / 2)
+
+
+def _answerable(logits: Tensor) -> Tensor:
+    """(batch,) log-odds of all spans together against none."""
+    return ops.sum(ops.logsumexp(logits, axis=2), axis=1)
+
+
 def span_scores(log_probs: Tensor, longest: int) -> Tensor:
     """(batch, start, end) log-probabilities of the spans of up to `longest` tokens, or any if 0."""
     positions = ops.arange(ops.shape(log_probs)[2], dtype="int32")

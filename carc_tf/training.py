@@ -10,16 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from carc_reader.batches import Batcher
 from carc_reader.corpus import NO_ANSWER, Corpus, examples_digest
 from carc_reader.examples import Example, as_examples
 from carc_reader.formats import read_examples
-from carc_reader.reading import Reading
-from carc_reader.scoring import score
 from carc_tf import repairs
 from carc_tf.bundled_model import load
+from carc_tf.evaluation import Evaluation
 from carc_tf.model import CARC
-from carc_tf.settings import ARCHITECTURE, CORRECTED, FINE_TUNING, OWN_LAYERS, RECIPES, Settings
+from carc_tf.settings import ARCHITECTURE, CORRECTED, FINE_TUNING, INHERITED, RECIPES, Settings
 from carc_tf.training_set import TrainingSet
 from carc_tf.word_vectors import choose_vectors
 from reader_core.errors import InputError
@@ -78,22 +76,24 @@ def make_task(
     """With no `dev`, a part of the examples is held out."""
     pattern = initial.token_pattern if initial else PATTERN
     corpus = _corpus_of(examples, pattern, settings)
-    listed = repairs.report(examples, TrainingSet(corpus, settings))
+    listed = repairs.report(examples, TrainingSet(corpus, settings, examples))
     if dev is None:
         kept, held = hold_out(examples, corpus.answers[:, 0] != NO_ANSWER, settings.seed)
         examples, dev = [examples[row] for row in kept], [examples[row] for row in held]
         corpus, dev_corpus = corpus.only(kept), corpus.only(held)
-    elif dev := [example for example in dev if example.answers]:
-        dev_corpus = _corpus_of(dev, pattern, settings)
     else:
+        dev = [each for each in dev if each.answers or (each.unanswerable and settings.no_answer)]
+        dev_corpus = _corpus_of(dev, pattern, settings)
+    if not any(example.answers for example in dev):
         raise InputError("the dev data has no question with an answer")
-    if not len((usable := TrainingSet(corpus, settings)).rows):
+    if not len((usable := TrainingSet(corpus, settings, examples)).rows):
         raise InputError("nothing is left to train on once some is held out: give dev data")
+    usable.add_negatives()
     words = corpus.words_by_frequency()
     if settings.dev_words:
         words += dev_corpus.words_by_frequency()
     vectors = choose_vectors(vectors_path, words, settings, initial)
-    batcher = Batcher(corpus, Vocabulary(vectors.words), settings)
+    batcher = usable.batcher(Vocabulary(vectors.words))
 
     def make_model() -> CARC:
         model = CARC.with_vectors(settings, vectors, pattern)
@@ -101,17 +101,14 @@ def make_task(
             logger.info("Weights that the initial model lacks start afresh: %s", ", ".join(fresh))
         return model
 
-    dev_reading = functools.cache(lambda model: Reading(model, dev))
-
-    def evaluate(model: CARC) -> dict[str, float]:
-        answers = zip(dev, dev_reading(model).answers(), strict=True)
-        return score(dev, {example.id: found[0].answer for example, found in answers})
-
+    evaluate = Evaluation(dev, dev_corpus, settings.no_answer)
     data = {
         "training data": examples_digest(examples),
         "dev data": examples_digest(dev),
         "word vectors": value_digest(vectors.words, _arrays_digest([vectors.table])),
     }
+    if settings.no_answer:
+        data["titles or marks"] = value_digest([(x.title, x.unanswerable) for x in examples])
     if initial:
         data["initial model"] = _arrays_digest(each.numpy() for each in initial.trainable_weights)
     make_batch = functools.partial(usable.batch, batcher)
@@ -161,7 +158,8 @@ def _with_architecture_of(model: CARC, settings: Settings, asked: Collection[str
     for name in asked:
         if name in own and getattr(settings, name) != own[name]:
             raise InputError(f"fine-tuning can't change {name}, which is {own[name]} in the model")
-    own |= {name: getattr(model.settings, name) for name in OWN_LAYERS if name not in asked}
+    own |= {name: getattr(model.settings, name) for name in INHERITED if name not in asked}
+    own["no_answer"] = settings.no_answer or own.get("no_answer", False)
     return settings.changed(own)
 
 

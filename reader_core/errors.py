@@ -49,3 +49,8 @@ def require_path(value: object, role: str) -> Path:
 def require_top_k(top_k: object, most: float = MOST_ANSWERS) -> None:
     if not isinstance(top_k, numbers.Integral) or not 1 <= int(top_k) <= most:
         raise InputError(f"top_k must be a whole number from 1 to {most:,}, not {top_k!r}")
+
+
+def require_min_score(min_score: object) -> None:
+    if not isinstance(min_score, numbers.Real) or not 0 <= float(min_score) <= 1:
+        raise InputError(f"min_score must be a number from 0 to 1, not {min_score!r}")

@@ -19,6 +19,7 @@ NAMES = {
     "answer": "answer answers answer_text answers.text answer_1 text",
     "start": "answer_start answers.answer_start start",
     "unanswerable": "is_impossible unanswerable",
+    "title": "title",
 }
 
 

@@ -38,25 +38,25 @@ def json_values(text: str) -> Iterator[tuple[str, Any]]:
         start, is_first = end, False
 
 
-def json_questions(node: Any, place: str, context: Any = None) -> Iterator[tuple[str, dict]]:
+def json_questions(node: Any, place: str, outer: dict | None = None) -> Iterator[tuple[str, dict]]:
     """Each question's place and values. The layouts differ in which levels they leave out."""
     if isinstance(node, list):
         for index, item in enumerate(node):
-            yield from json_questions(item, f"{place}[{index}]", context)
+            yield from json_questions(item, f"{place}[{index}]", outer)
     elif not isinstance(node, dict):
         raise InputError(f"{place or 'top level'}: expected an object, not {reprlib.repr(node)}")
     elif "question" in (fields := by_field(node)) and not _holds_objects(fields["question"]):
-        inherited = {} if context is None else {"context": context}
         # In MRQA files `qid` names the question, and `id` may name its article.
         yield (
             place or "top level",
-            inherited | node | ({"id": node["qid"]} if "qid" in node else {}),
+            (outer or {}) | node | ({"id": node["qid"]} if "qid" in node else {}),
         )
     elif isinstance(node.get("data"), dict) and "annotations" in node:
         yield from json_questions(_label_studio_task(node, place), place)
     elif level := next((key for key in _LEVELS if key in node), None):
         inner = f"{place}.{level}" if place.endswith("]") else f"{place}, {level}".lstrip(", ")
-        yield from json_questions(node[level], inner, fields.get("context"))
+        own = {name: fields[name] for name in ("context", "title") if fields.get(name) is not None}
+        yield from json_questions(node[level], inner, (outer or {}) | own)
     elif "header" not in node:  # the first line of an MRQA file
         raise InputError(f'{place or "top level"}: no "question" among the keys {listing(node)}')
 

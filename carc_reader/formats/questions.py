@@ -84,6 +84,9 @@ def _example(
         identifier += f"-{made_up[identifier]}" * (made_up[identifier] > 1)
     pairs, unanswerable = answers_of(values, context)
     answers, starts = zip(*pairs, strict=True) if pairs else ((), ())
-    return Example(
-        identifier, question, context, answers, starts, unanswerable=unanswerable, place=place
-    )
+    about: dict[str, Any] = {
+        "unanswerable": unanswerable,
+        "title": str(fields.get("title") or ""),
+        "place": place,
+    }
+    return Example(identifier, question, context, answers, starts, **about)

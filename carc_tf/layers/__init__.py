@@ -1,4 +1,4 @@
-"""The paper's six layers, and the attention flow that its ablation compares with.
+"""The paper's six layers, the attention flow that its ablation compares with, and "no answer".
 
 In shapes, T is the passage's length, L the question's, and W the batch's distinct words.
 """
@@ -8,6 +8,7 @@ from carc_tf.layers.coattention import Coattention
 from carc_tf.layers.embedding import InputEmbedding
 from carc_tf.layers.encoder import Encoder
 from carc_tf.layers.filter import Filter
+from carc_tf.layers.no_answer import NoAnswer
 from carc_tf.layers.pointer import Pointer
 from carc_tf.layers.self_attention import SelfAttention
 
@@ -17,6 +18,7 @@ __all__ = [
     "Encoder",
     "Filter",
     "InputEmbedding",
+    "NoAnswer",
     "Pointer",
     "SelfAttention",
 ]

@@ -28,7 +28,13 @@ from reader_core.training.meters import Meter, Pace
 from reader_core.training.model import ReaderModel
 from reader_core.training.run_folder import RunFolder
 from reader_core.training.settings import TrainingSettings
-from reader_core.training.stepping import MakeBatch, Parts, dropout_states, make_optimizer
+from reader_core.training.stepping import (
+    MakeBatch,
+    Parts,
+    dropout_states,
+    make_optimizer,
+    weight_averages,
+)
 from reader_core.types import Tensor
 
 logger = logging.getLogger(__name__)
@@ -105,10 +111,11 @@ class Trainer:
         with hardware.computing_in("float32"):
             self._reader = self.model = task.make_model()
         with devices.scope(), hardware.computing_in(self.precision):
-            if self.precision != "float32" or devices.distributed:
+            if self.precision != "float32" or devices.distributed or settings.average_weights:
                 self.model = self._reader.copy()
             self.optimizer = make_optimizer(settings, self.precision, devices.replicas)
             self.optimizer.build(self.model.trainable_weights)
+        self._copied_at = -1
         self.plan = BatchPlan(
             task.lengths, settings.batch_size, settings.pool_batches, settings.seed
         )
@@ -134,9 +141,15 @@ class Trainer:
         return self.devices.train(self.model, self.optimizer, parts, steps)
 
     def reader(self) -> ReaderModel:
-        """The present weights in a float32 model on one device, to score and to save."""
-        if self._reader is not self.model:
+        """The present weights, or their averages, in a float32 model on one device, to score and
+        to save."""
+        step = int(self.optimizer.iterations)
+        if self._reader is not self.model and step != self._copied_at:
+            self._copied_at = step  # once a step, since evaluating may calibrate the copy
             self._reader.learn_from(self.model)
+            averages = weight_averages(self.optimizer)
+            for weight, average in zip(self._reader.trainable_weights, averages, strict=False):
+                weight.assign(average.numpy())
         return self._reader
 
     def has_finite_weights(self) -> bool:

@@ -38,6 +38,7 @@ class TrainingSettings:
     warmup_steps: int = number(0, 0)  # of the cosine schedule, and a tenth of the run at most
     weight_decay: float = number(0.0, 0, 1)
     clip_norm: float = number(5.0, 1e-6)
+    average_weights: float = number(0.0, 0, 0.99999)  # the decay of a moving average; 0: none
 
     evaluate_every: int = number(1000, 1, free=True)
     patience: int = number(0, 0, free=True)  # evaluations with no new best; 0: never stop early

@@ -31,11 +31,18 @@ def make_optimizer(
         "global_clipnorm": settings.clip_norm / replicas,  # each replica clips its share
         "weight_decay": settings.weight_decay or None,
     }
+    if settings.average_weights:
+        shared |= {"use_ema": True, "ema_momentum": settings.average_weights}
     if settings.optimizer == "adadelta":
         optimizer = keras.optimizers.Adadelta(rho=0.95, epsilon=1e-6, **shared)
     else:
         optimizer = keras.optimizers.Adam(**shared)
     return keras.optimizers.LossScaleOptimizer(optimizer) if precision == "float16" else optimizer
+
+
+def weight_averages(optimizer: keras.Optimizer) -> list[keras.Variable]:
+    """One for each trainable weight, in their order, if the optimiser keeps any."""
+    return [each for each in optimizer.variables if each.name.endswith("_average")]
 
 
 def dropout_states(model: keras.Model) -> list[keras.Variable]:
