@@ -17,10 +17,10 @@ from asreader_tf.formats import CONTEXT_SENTENCES, cbt_text
 from asreader_tf.overlap import HeldOutText
 from asreader_tf.questions import GAP
 from asreader_tf.text import tokenise
+from carc_reader import read_text
 from reader_core.errors import InputError
 from reader_core.files import check_out, replacing, value_digest
 from reader_core.text.cache import cached
-from reader_core.text.opening import read_passage
 from reader_core.text.tokens import visible
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def make_questions(
     count = 0
     with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         for number, book in enumerate(books, start=1):
-            sentences = _tagged(read_passage(book))
+            sentences = _tagged(read_text(book))
             # Seeded by the book's own words, so other books and their order change nothing.
             chance = random.Random(value_digest(seed, sentences[:50]))
             for stretch in _clear_of(held_out, sentences, book):

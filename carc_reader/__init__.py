@@ -3,6 +3,7 @@
 The names below are its public interface.
 """
 
+from carc_reader.documents import Documents, Evidence, read_text
 from carc_reader.examples import Example
 from carc_reader.exported import ExportedReader, load
 from carc_reader.formats import read_examples
@@ -10,4 +11,15 @@ from carc_reader.reading import Answer
 from carc_reader.scoring import score
 from reader_core.errors import InputError
 
-__all__ = ["Answer", "Example", "ExportedReader", "InputError", "load", "read_examples", "score"]
+__all__ = [
+    "Answer",
+    "Documents",
+    "Evidence",
+    "Example",
+    "ExportedReader",
+    "InputError",
+    "load",
+    "read_examples",
+    "read_text",
+    "score",
+]

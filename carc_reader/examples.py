@@ -31,14 +31,14 @@ class Example:
         for name in ("question", "context"):
             if is_blank(require_text(name, getattr(self, name))):
                 raise InputError(f"the {name} is empty")
-        answers = tuple(require_text("answer", each) for each in _several(self.answers))
+        answers = tuple(require_text("answer", each) for each in several(self.answers))
         object.__setattr__(self, "answers", answers)
-        object.__setattr__(self, "starts", tuple(map(_start, _several(self.starts))))
+        object.__setattr__(self, "starts", tuple(map(_start, several(self.starts))))
 
 
 def as_examples(given: Any) -> list[Example]:
     """A program's examples, or its one."""
-    examples: list = list(_several(given) if given is not None else [None])
+    examples: list = list(several(given) if given is not None else [None])
     for each in examples:
         if not isinstance(each, Example):
             raise InputError(
@@ -54,7 +54,7 @@ def counted(examples: Sequence[Example]) -> str:
     return f"{len(examples):,}" + f" ({places}{'; …' * (len(examples) > 3)})" * bool(examples)
 
 
-def _several(given: Any) -> Iterable:
+def several(given: Any) -> Iterable:
     """A text is one value, and never one for each of its letters."""
     if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
         return given

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from carc_reader.batches import Batcher
 from carc_reader.corpus import Corpus, lengths_of
 from carc_reader.examples import Example
 from carc_reader.protocols import SpanModel
-from carc_reader.spans import best_spans, distinct_spans, log_softmax
+from carc_reader.spans import best_spans, distinct_spans, fenced, log_softmax
 from carc_reader.windows import WindowRanker, Windows
 from reader_core.cores import side_by_side
 from reader_core.errors import require_min_score, require_top_k
@@ -21,6 +22,8 @@ from reader_core.text.plan import reading_batches
 from reader_core.text.vocabulary import UNKNOWN
 
 logger = logging.getLogger(__name__)
+
+PARAGRAPH_BREAK = "\n\n"
 
 _QUESTIONS_AT_ONCE = 4_096
 _MOST_WINDOWS = 256
@@ -50,14 +53,20 @@ class Span(NamedTuple):
 
 
 class Reading:
-    """Examples that are tokenised and looked up, ready for the model."""
+    """Examples that are tokenised and looked up, ready for the model.
 
-    def __init__(self, model: SpanModel, examples: Sequence[Example]) -> None:
+    `within_paragraphs` lets no answer cross a PARAGRAPH_BREAK.
+    """
+
+    def __init__(
+        self, model: SpanModel, examples: Sequence[Example], within_paragraphs: bool = False
+    ) -> None:
         self.model, self.examples = model, examples
         self.calibration = model.calibration
         self.corpus = Corpus.of(examples, model.token_pattern)
         self.batcher = Batcher(self.corpus, model.vocabulary, model.settings)
         self.ranker = WindowRanker(self.batcher, model.settings)
+        self._paragraphs = self._number_paragraphs() if within_paragraphs else None
         self._warn_of_unknown_words()
 
     def answers(self, top_k: int = 1, min_score: float = 0.0) -> list[list[Answer]]:
@@ -92,6 +101,10 @@ class Reading:
         def read(batch: np.ndarray) -> tuple[np.ndarray, ...]:
             logits = model.batch_logits(self.batcher.inputs(windows[batch], questions[batch]))
             log_probs = log_softmax(logits)
+            if self._paragraphs is not None:
+                tokens = windows[batch, :1] + np.arange(logits.shape[2])
+                last = windows[batch, 1:] - 1
+                log_probs = fenced(log_probs, self._paragraphs[np.minimum(tokens, last)])
             best = best_spans(log_probs, model.settings.longest_answer)
             return log_probs, chances.log_answerable(logits), *best
 
@@ -110,6 +123,14 @@ class Reading:
             return float(probability), None
         evidence = chances.evidence(probability, log_answerable)
         return float(chances.calibrated(evidence, self.calibration)), evidence
+
+    def _number_paragraphs(self) -> np.ndarray:
+        """Each token's paragraph, counted within its passage."""
+        numbers = np.zeros(len(self.corpus.tokens), np.int64)
+        for example, (first, stop) in zip(self.examples, self.corpus.passages, strict=True):
+            breaks = [found.start() for found in re.finditer(PARAGRAPH_BREAK, example.context)]
+            numbers[first:stop] = np.searchsorted(breaks, self.corpus.offsets[first:stop, 0])
+        return numbers
 
     def _warn_of_unknown_words(self) -> None:
         counts = np.bincount(self.corpus.tokens, minlength=len(self.corpus.words))

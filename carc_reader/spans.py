@@ -4,10 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
+_FENCE = 1_000.0
+
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
     shifted = logits - logits.max(axis=-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+
+
+def fenced(log_probs: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """Scores that sum as before within a part, and to nothing likely across parts.
+
+    `parts` (batch, T) numbers each token's, from left to right.
+    """
+    return log_probs + _FENCE * parts[:, None, :] * np.array([[1], [-1]])
 
 
 def best_spans(log_probs: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -30,7 +40,8 @@ def best_spans(log_probs: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndar
 def distinct_spans(log_probs: np.ndarray, longest: int) -> Iterator[tuple[int, int, float]]:
     """One unpadded example's spans, likeliest first, each sharing no token with an earlier one."""
     start, end = log_probs
-    scores = np.tril(np.triu(np.exp(start[:, None] + end)), (longest or len(end)) - 1)
+    scores = np.exp(np.minimum(start[:, None] + end, 0))
+    scores = np.tril(np.triu(scores), (longest or len(end)) - 1)
     while True:
         first, last = divmod(int(scores.argmax()), len(scores))
         if not scores[first, last] > 0:

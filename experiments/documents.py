@@ -2,28 +2,46 @@
 
 import dataclasses
 import functools
-import json
 import random
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
+import carc_reader
+from carc_reader import Example
 from experiments.benchmark import memory
 from experiments.benchmark.timing import seconds
 from reader_cli import options
+from reader_cli.carc import open_reader
 from reader_cli.output import print_json
-from reader_cli.process import one_line_errors, start_keras
+from reader_cli.process import one_line_errors
 
 QUESTIONS = 1_000
 WORDS = (10_000, 30_000, 100_000)
 
 
-def articles_by_paragraph(squad: Path) -> dict[str, str]:
-    articles: dict[str, str] = {}
-    for article in json.loads(squad.read_bytes())["data"]:
-        paragraphs = [paragraph["context"] for paragraph in article["paragraphs"]]
-        articles |= dict.fromkeys(paragraphs, "\n\n".join(paragraphs))
-    return articles
+def articles_of(examples: Sequence[Example]) -> dict[str, str]:
+    """Each title's passages, with an empty line between."""
+    passages: dict[str, dict[str, None]] = defaultdict(dict)
+    for each in examples:
+        passages[each.title][each.context] = None
+    return {title: "\n\n".join(own) for title, own in passages.items()}
+
+
+def scores_of(reader: Any, examples: Sequence[Example]) -> dict[str, float]:
+    answers = zip(examples, reader.answer_all(examples), strict=True)
+    return carc_reader.score(examples, {example.id: found.answer for example, found in answers})
+
+
+def paragraph_and_article(reader: Any, examples: Sequence[Example]) -> dict[str, dict[str, float]]:
+    """A sample's scores, with each question asked of its paragraph and of its whole article."""
+    sample = random.Random(0).sample(examples, min(QUESTIONS, len(examples)))
+    articles = articles_of(examples)
+    whole = [dataclasses.replace(each, context=articles[each.title]) for each in sample]
+    return {"paragraph": scores_of(reader, sample), "article": scores_of(reader, whole)}
 
 
 @click.command()
@@ -31,23 +49,14 @@ def articles_by_paragraph(squad: Path) -> dict[str, str]:
 @click.option("--model", help="By default, the bundled one.")
 def main(dev: Path, model: str | None) -> None:
     """Ask SQuAD's questions of ever longer texts, and of their whole articles."""
-    start_keras()
-    import carc_tf
-
-    reader, examples = carc_tf.load(model), carc_tf.read_examples(dev)
+    reader, examples = open_reader(model), carc_reader.read_examples(dev)
     words = " ".join(dict.fromkeys(example.context for example in examples)).split()
     reader.answer("Who?", " ".join(words[:2_000]))
     for count in WORDS:
         # No word of this question is in the text, so every window is read: the worst case.
         taken = seconds(functools.partial(reader.answer, "Xyzzy", " ".join(words[:count])))
         print_json({"words": count, "seconds": taken, "peak GB": memory.host_peak()})
-
-    sample = random.Random(0).sample(examples, min(QUESTIONS, len(examples)))
-    articles = articles_by_paragraph(dev)
-    whole = [dataclasses.replace(each, context=articles[each.context]) for each in sample]
-    for name, asked in (("paragraph", sample), ("article", whole)):
-        answers = zip(asked, reader.answer_all(asked), strict=True)
-        scores = carc_tf.score(asked, {example.id: found.answer for example, found in answers})
+    for name, scores in paragraph_and_article(reader, examples).items():
         print_json({"context": name, **scores})
 
 

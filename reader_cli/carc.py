@@ -1,6 +1,8 @@
 """The `carc` command. Keras starts only for a command or a model that needs it."""
 
 import dataclasses
+import functools
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,14 +10,24 @@ from typing import Any
 import click
 
 import carc_reader
+from carc_reader.documents.asking import MIN_SCORE
+from carc_reader.documents.extraction import STANDARD_INPUT
+from carc_reader.documents.index import Index
 from carc_reader.formats import read_predictions, write_predictions
 from carc_reader.formats.questions import read_questions
 from carc_reader.scoring import warn_of_misplaced_answers
 from reader_cli import options
+from reader_cli.conversation import converse
 from reader_cli.output import print_answers, print_json
 from reader_cli.process import start_keras
+from reader_core.errors import InputError
 from reader_core.files import write_text
 from reader_core.text.exports import is_onnx
+
+logger = logging.getLogger("reader_cli.carc")  # its name is __main__ under `python -m`
+
+LOW_SCORE = 0.2
+DOCUMENTS = click.Path(exists=True, readable=False, path_type=Path)
 
 layers_option = click.option(
     "--layers", type=options.FILE, multiple=True, help="A Python file with layers of your own."
@@ -27,23 +39,85 @@ def model_option(command: Callable) -> Callable:
     return click.option("--model", metavar="M", help=kinds)(layers_option(command))
 
 
+def answering_options(command: Callable) -> Callable:
+    """Gives the command its `model`, its `documents`, and its `min_score` if that is given."""
+
+    @click.option(
+        "--documents", type=DOCUMENTS, multiple=True, metavar="PATH...", help="Files and folders."
+    )
+    @click.option(
+        "--min-score",
+        type=click.FloatRange(0, 1),
+        help=f"Below it, the answer is empty. By default 0, and {MIN_SCORE} for documents.",
+    )
+    @model_option
+    @functools.wraps(command)
+    def with_threshold(min_score: float | None, **others: Any) -> None:
+        command(**others, **({} if min_score is None else {"min_score": min_score}))
+
+    return with_threshold
+
+
 @click.group(cls=options.Commands)
 def main() -> None:
     """Answer questions about a passage with CARC, and train it."""
 
 
 @main.command()
-@options.question_and_context
-@model_option
+@click.option("--question", metavar="Q", help="By default, one a line from standard input.")
+@options.context_options
+@answering_options
 @options.top_k(default=1)
 @click.option("--json", "as_json", is_flag=True, help="Print answer, start, end and score.")
-def ask(question: str, context: str, model: str | None, top_k: int, as_json: bool) -> None:
-    """Answer one question about a text of any length."""
-    answers = _reader(model).top_answers(question, context, top_k)
-    if as_json:
-        print_json([dataclasses.asdict(answer) for answer in answers])
+def ask(
+    question: str | None,
+    context: str | None,
+    context_file: Path | None,
+    documents: tuple[Path, ...],
+    model: str | None,
+    top_k: int,
+    as_json: bool,
+    **threshold: float,
+) -> None:
+    """Answer questions about a text of any length, or about files and folders."""
+    if bool(documents) != (context is None and context_file is None):
+        raise InputError("give either --context or --context-file, or else --documents")
+    if question is None and context_file == STANDARD_INPUT:
+        raise InputError("standard input can't be both the text and the questions: give --question")
+    if documents:
+        answer = carc_reader.Documents(documents, open_reader(model)).top_answers
     else:
-        print_answers([(answer.answer, answer.score) for answer in answers], ranked=top_k > 1)
+        text = options.read_context(context, context_file)
+        answer = functools.partial(open_reader(model).top_answers, context=text)
+
+    def reply(question: str) -> None:
+        answers = answer(question, top_k=top_k, **threshold)
+        if as_json:
+            print_json([dataclasses.asdict(found) for found in answers])
+        else:
+            print_answers(answers, ranked=top_k > 1)
+        best, subject = answers[0], "documents don't" if documents else "text doesn't"
+        if not best.answer:
+            logger.info("The %s seem to answer that (the best score is %.2f)", subject, best.score)
+        elif best.score < LOW_SCORE:
+            logger.warning("the score is only %.2f, so the answer is likely wrong", best.score)
+
+    if question is None:
+        converse(reply, unanswered="[]" if as_json else "")
+    else:
+        reply(question)
+
+
+@main.command()
+@click.argument("paths", metavar="PATH...", type=DOCUMENTS, nargs=-1, required=True)
+def index(paths: tuple[Path, ...]) -> None:
+    """Index files and folders ahead of time, as `ask --documents` does by itself."""
+    (made := Index(paths)).refresh()
+    files, passages, skipped = made.contents()
+    for source, problem in skipped.items():
+        logger.warning("%s is skipped: %s", source, problem)
+    counts = {"files": files, "skipped": len(skipped), "passages": passages}
+    print_json(counts | {"index": str(made.path)})
 
 
 @main.command()
@@ -51,11 +125,11 @@ def ask(question: str, context: str, model: str | None, top_k: int, as_json: boo
 @click.option(
     "--out", type=options.Out(".json", ".csv"), required=True, help="A .json or .csv file to write."
 )
-@model_option
-def predict(data: Path, out: Path, model: str | None) -> None:
+@answering_options
+def predict(data: Path, out: Path, **answering: Any) -> None:
     """Answer every question in DATA."""
-    examples, source = read_questions(data)
-    write_predictions(out, examples, _reader(model).answer_all(examples), source.table)
+    examples, source = read_questions(data, need_passages=not answering["documents"])
+    write_predictions(out, examples, _answer_all(examples, **answering), source.table)
 
 
 @main.command()
@@ -63,26 +137,30 @@ def predict(data: Path, out: Path, model: str | None) -> None:
 @click.argument("predictions", type=options.FILE)
 def score(data: Path, predictions: Path) -> None:
     """Print the exact match and F1 of PREDICTIONS, from 0 to 100."""
-    examples = carc_reader.read_examples(data, need_answers=True)
-    print_json(carc_reader.score(examples, read_predictions(predictions)))
+    examples, _ = read_questions(data, need_answers=True, need_passages=False)
+    print_json(carc_reader.score(examples, read_predictions(predictions), apart=True))
 
 
 @main.command()
 @click.argument("data", type=options.FILE)
-@model_option
-def evaluate(data: Path, model: str | None) -> None:
+@answering_options
+def evaluate(data: Path, **answering: Any) -> None:
     """Answer every question in DATA, and print the scores."""
-    examples = carc_reader.read_examples(data, need_answers=True)
-    warn_of_misplaced_answers(examples)
-    answers = zip(examples, _reader(model).answer_all(examples), strict=True)
-    print_json(carc_reader.score(examples, {each.id: found.answer for each, found in answers}))
+    examples, _ = read_questions(data, need_answers=True, need_passages=not answering["documents"])
+    if not answering["documents"]:
+        warn_of_misplaced_answers(examples)
+    answers = zip(examples, _answer_all(examples, **answering), strict=True)
+    texts = {example.id: found.answer for example, found in answers}
+    print_json(carc_reader.score(examples, texts, apart=True))
 
 
 @main.command()
 @click.option("--train", type=options.FILE, required=True, help="Questions with answers.")
 @click.option("--dev", type=options.FILE, help="By default, a tenth of the passages is held out.")
 @click.option("--vectors", type=options.FILE, help="By default, the bundled model's.")
-@click.option("--recipe", default="fast", help="fast (the default), paper or paper-literal.")
+@click.option(
+    "--recipe", default="fast", help="fast (the default), careful, paper or paper-literal."
+)
 @click.option("--init", metavar="M", help="A model to fine-tune, or 'bundled'.")
 @layers_option
 @options.training_run
@@ -110,7 +188,17 @@ def export(format: str, out: Path, model: str | None) -> None:
     _carc().load(model).export(out, format)
 
 
-def _reader(model: str | None) -> Any:
+def _answer_all(
+    examples: list[carc_reader.Example], model: str | None, documents: tuple, **threshold: float
+) -> list[Any]:
+    asked = (
+        carc_reader.Documents(documents, open_reader(model)) if documents else open_reader(model)
+    )
+    return asked.answer_all(examples, **threshold)
+
+
+def open_reader(model: str | None) -> Any:
+    """On ONNX Runtime if it can be, and otherwise on Keras."""
     if model is None or model == "bundled" or is_onnx(model):
         return carc_reader.load(model)
     return _carc().load(model)

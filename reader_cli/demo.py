@@ -1,9 +1,13 @@
-"""`make demo`: the bundled model answers a few questions about a model-written passage."""
+"""`make demo`: the bundled model reads a model-written passage, and then the manual."""
+
+import os
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
 import carc_reader
+from reader_cli.output import print_answers
 from reader_cli.process import one_line_errors
 
 PASSAGE = (
@@ -18,6 +22,8 @@ QUESTIONS = (
     "How long was the tower meant to stand?",
     "Why did the city keep the tower?",
 )
+MANUAL = Path(__file__).parent.parent / "docs"
+MANUAL_QUESTION = "Who wrote the Attention Sum Reader?"
 
 
 def main() -> None:
@@ -27,7 +33,11 @@ def main() -> None:
         marked = (f"[{found.answer}]", "bold black on yellow")  # brackets, for where colour is off
         console.print(Text.assemble((question, "bold"), f"  {found.answer}  ({found.score:.2f})"))
         console.print(Text.assemble(PASSAGE[: found.start], marked, PASSAGE[found.end :], "\n"))
-    console.print('Ask your own: .venv/bin/carc ask --question "..." --context-file my.txt')
+    if MANUAL.is_dir():  # as it is in a checkout
+        console.print(Text.assemble("Of this project's manual: ", (MANUAL_QUESTION, "bold")))
+        manual = carc_reader.Documents(map(os.path.relpath, MANUAL.glob("*.md")), model)
+        print_answers([manual.answer(MANUAL_QUESTION)], ranked=False)
+    console.print("\nAsk your own: .venv/bin/carc ask --documents FOLDER")
 
 
 if __name__ == "__main__":

@@ -10,10 +10,11 @@ from typing import Any
 
 import click
 
+from carc_reader import read_text
 from reader_cli.process import import_file, one_line_errors, show_progress, start_keras
 from reader_core.errors import InputError
 from reader_core.files import RUN_FILES, check_out
-from reader_core.text.opening import read_passage
+from reader_core.text.tokens import is_blank
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 # The parameters that name what a command reads. A second value would silently replace the first.
 _INPUT_FILES = "data context_file model init avoid train dev test vectors layers"
-_INPUT_LISTS = "models books"
+_INPUT_LISTS = "models books documents"
 _TEXTS = "question context candidates"
 
 
@@ -30,6 +31,7 @@ class Command(click.Command):
     """Loses no input: none is dropped for a second one, or replaced by the output."""
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        arguments = _with_each_document_named(arguments)
         given = Counter(self.make_parser(context).parse_args(list(arguments))[2])
         for parameter, count in given.items():
             is_input = parameter.name in f"{_INPUT_FILES} {_TEXTS}".split()
@@ -54,6 +56,15 @@ class Command(click.Command):
             start_keras()
             import_file(path)
         return super().invoke(context)
+
+
+def _with_each_document_named(arguments: list[str]) -> list[str]:
+    """Click has no option of many values, so `--documents a b` becomes one option for each."""
+    named: list[str] = []
+    for argument in arguments:
+        follows = "--documents" in named[-2:-1] or "".join(named[-1:]).startswith("--documents=")
+        named += ["--documents"] * (follows and not argument.startswith("-")) + [argument]
+    return named
 
 
 class Out(click.Path):
@@ -91,19 +102,31 @@ class Commands(click.Group):
             return super().invoke(context)
 
 
+def context_options(command: Callable) -> Callable:
+    file = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+    formats = "Text, Markdown, HTML, PDF or docx; - is standard input."
+    from_file = click.option("--context-file", type=file, help=formats)
+    return click.option("--context", metavar="TEXT")(from_file(command))
+
+
+def read_context(context: str | None, context_file: Path | None) -> str:
+    if (context is None) == (context_file is None):
+        raise InputError("give either --context or --context-file")
+    if context and os.path.isfile(context):  # noqa: PTH113 (a Path refuses long texts)
+        logger.warning("--context is the text itself. To read %s, use --context-file", context)
+    if is_blank(text := read_text(context_file) if context_file else context or ""):
+        raise InputError("the context is empty")
+    return text
+
+
 def question_and_context(command: Callable) -> Callable:
     """Gives the command its `question`, and its `context` from either of two options."""
 
     @click.option("--question", required=True, metavar="Q")
-    @click.option("--context", metavar="TEXT")
-    @click.option("--context-file", type=FILE, help="A text file.")
+    @context_options
     @functools.wraps(command)
     def with_context(context: str | None, context_file: Path | None, **others: Any) -> None:
-        if (context is None) == (context_file is None):
-            raise InputError("give either --context or --context-file")
-        if context and os.path.isfile(context):  # noqa: PTH113 (a Path refuses long texts)
-            logger.warning("--context is the text itself. To read %s, use --context-file", context)
-        command(context=read_passage(context_file) if context_file else context, **others)
+        command(context=read_context(context, context_file), **others)
 
     return with_context
 

@@ -5,6 +5,10 @@ import re
 import sys
 from collections.abc import Sequence
 
+import click
+
+from carc_reader import Answer, Evidence
+
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -12,15 +16,27 @@ def print_json(value: object) -> None:
     print(json.dumps(value))
 
 
-def print_answers(answers: Sequence[tuple[str, float]], ranked: bool) -> None:
-    """The best answer alone, or each on one line after its score."""
-    for text, score in answers:
-        print_text(f"{score:.4f}  {' '.join(text.split())}" if ranked else text)
+def print_answers(answers: Sequence[Answer], ranked: bool) -> None:
+    """The best answer alone, or each on one line after its score, and any evidence below it."""
+    for found in answers:
+        text = found.answer
+        print_text(f"{found.score:.4f}  {' '.join(text.split())}" if ranked and text else text)
+        if isinstance(found, Evidence) and text:
+            print_text(f"  {found.source}, {found.place}" + f" ({found.score:.2f})" * (not ranked))
+            before, after = found.sentence[: found.start], found.sentence[found.end :]
+            span = click.style(_shown(f"[{text}]"), fg="black", bg="yellow")
+            click.echo(f"  {_shown(before)}{span}{_shown(after)}")  # which drops colour in a pipe
 
 
 def print_text(text: str) -> None:
+    print(_shown(text))
+
+
+def without_controls(text: str) -> str:
     """A user's text, in which no control character can drive their terminal."""
-    if sys.stdout.isatty():
-        text = _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
-    encoding = sys.stdout.encoding
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def _shown(text: str) -> str:
+    text, encoding = without_controls(text) if sys.stdout.isatty() else text, sys.stdout.encoding
+    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
+from reader_cli.output import without_controls
 from reader_core.cores import usable_cores
 from reader_core.errors import InputError
 
@@ -125,4 +126,4 @@ class _Stderr(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+        print(prefix + without_controls(record.getMessage()), file=sys.stderr, flush=True)

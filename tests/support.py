@@ -57,10 +57,10 @@ def sets(changes):
     return [f"--set={key}={value}" for key, value in changes.items()]
 
 
-def invoke(command, *arguments):
+def invoke(command, *arguments, input=None):
     """Run a command in this process, and put the loggers back as the library has them."""
     try:
-        return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+        return CliRunner().invoke(command, list(map(str, arguments)), input, catch_exceptions=False)
     finally:
         for package in PACKAGES:
             logger = logging.getLogger(package)

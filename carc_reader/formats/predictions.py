@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from carc_reader.documents import Evidence
 from carc_reader.examples import Example
 from carc_reader.formats.fields import as_text, by_field, fields_among, key_of
 from carc_reader.formats.sources import Source, claim_id
@@ -15,6 +16,7 @@ from reader_core.errors import InputError, naming
 from reader_core.files import write_text
 from reader_core.text.formulas import for_excel
 
+_EVIDENCE = "source", "place", "sentence"
 _NOT_PREDICTIONS = "this looks like a file of questions, not of predictions"
 
 
@@ -93,6 +95,8 @@ def _answered(
     # Only a score right after earlier predictions is ours; any other is the user's own.
     others = (name for at, name in enumerate(header) if at != answer_at + 1)
     score_at = column("predicted_score" if "score" in map(key_of, others) else "score")
+    has_evidence = any(isinstance(found, Evidence) for found in answers)
+    evidence_at = {name: column(f"predicted_{name}") for name in _EVIDENCE if has_evidence}
     yield header
     by_place = {each.place: (each.id, found) for each, found in zip(examples, answers, strict=True)}
     for place, cells in sheet.rows:
@@ -101,4 +105,6 @@ def _answered(
         if place in by_place:
             row[id_at], found = by_place[place]
             row[answer_at], row[score_at] = found.answer, f"{found.score:.6g}"
+            for name, at in evidence_at.items():
+                row[at] = getattr(found, name)
         yield row

@@ -16,6 +16,7 @@ from reader_core.files import value_digest
 from reader_core.text.tokens import is_blank
 
 NEEDS = ("context",), ("question",)
+NO_PASSAGE = "(none)"  # the context of a question that is asked of documents, or only scored
 
 
 def read_examples(path: str | os.PathLike[str], *, need_answers: bool = False) -> list[Example]:
@@ -27,12 +28,14 @@ def read_examples(path: str | os.PathLike[str], *, need_answers: bool = False) -
     return read_questions(path, need_answers)[0]
 
 
-def read_questions(path: object, need_answers: bool = False) -> tuple[list[Example], Source]:
+def read_questions(
+    path: object, need_answers: bool = False, need_passages: bool = True
+) -> tuple[list[Example], Source]:
     with naming(path := require_path(path, "data file")):
-        source = Source(path, NEEDS)
+        source = Source(path, NEEDS if need_passages else NEEDS[1:])
         records = list(source.table.records()) if source.table else []
         records += [each for place, value in source.values for each in json_questions(value, place)]
-        examples = _examples(records, source)
+        examples = _examples(records, source, need_passages)
         names = dict.fromkeys(name for _, values in records for name in values)
         has_answers = "answer" in fields_among(tuple(names)) or any(x.answers for x in examples)
         if need_answers and not has_answers:
@@ -41,13 +44,17 @@ def read_questions(path: object, need_answers: bool = False) -> tuple[list[Examp
     return examples, source
 
 
-def _examples(records: list[tuple[str, dict]], source: Source) -> list[Example]:
+def _examples(
+    records: list[tuple[str, dict]], source: Source, need_passages: bool
+) -> list[Example]:
     examples: dict[str, Example] = {}
     places: dict[str, str] = {}
     contexts: dict[str, str] = {}
     made_up: Counter[str] = Counter()
     for place, values in records:
         with naming(place):
+            if not need_passages and not str(by_field(values).get("context") or "").strip():
+                values = values | {"context": NO_PASSAGE}
             example = _example(place, values, contexts, made_up)
         if example is None:
             source.doubt("empty questions left out", place)

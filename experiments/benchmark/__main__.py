@@ -26,8 +26,10 @@ _ARMS = {
     "paper": ["train_carc", "paper"],
     "fast": ["train_carc", "fast"],
     "paper inference": ["predict", "paper"],
-    "fast inference": ["predict", "fast"],
-    "distilbert": ["distilbert"],
+    "fast on Keras": ["predict", "fast"],
+    "fast inference": ["exported"],
+    "distilbert": ["distilbert", "torch"],
+    "distilbert on onnx": ["distilbert", "onnx"],
     "stock cloze": ["stock_asreader"],
     "cloze": ["train_asreader"],
     "worst training": ["worst_training"],
@@ -39,14 +41,28 @@ _ROWS = [  # the label, the arm, and the arm that it is a multiple of
     ("CARC training, `fast`", "fast", "stock"),
     ("CARC inference, stock Keras, from ready batches", "stock inference", "stock inference"),
     ("CARC inference, `paper`, from text", "paper inference", "stock inference"),
-    ("DistilBERT inference, from text", "distilbert", "distilbert"),
-    ("CARC inference, `fast`, from text", "fast inference", "distilbert"),
+    ("DistilBERT inference, PyTorch", "distilbert", "distilbert"),
+    ("DistilBERT inference, ONNX Runtime", "distilbert on onnx", "distilbert"),
+    ("Bundled CARC inference, Keras", "fast on Keras", "distilbert"),
+    ("Bundled CARC inference, ONNX Runtime", "fast inference", "distilbert"),
+    ("The same, against DistilBERT on ONNX Runtime", "fast inference", "distilbert on onnx"),
     ("AS Reader training, stock Keras", "stock cloze", "stock cloze"),
     ("AS Reader training, `cbt-cn`", "cloze", "stock cloze"),
     ("Worst training batch, 50 × 400 × 50", "worst training", ""),
     ("Worst test batch, 50 × 1,000 × 100", "worst test", ""),
 ]
-_SAME_WORK = {"stock": "paper", "stock inference": "paper inference", "stock cloze": "cloze"}
+_ONE_QUESTION = {
+    "fast inference": "Bundled CARC, ONNX Runtime",
+    "fast on Keras": "Bundled CARC, Keras",
+    "distilbert": "DistilBERT, PyTorch",
+    "distilbert on onnx": "DistilBERT, ONNX Runtime",
+}
+_SAME_WORK = {
+    "fast inference": "fast on Keras",
+    "stock": "paper",
+    "stock inference": "paper inference",
+    "stock cloze": "cloze",
+}
 
 
 @click.command()
@@ -72,7 +88,7 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
 
     results = {}
     for name, arguments in _ARMS.items():
-        if name != "distilbert" or importlib.util.find_spec("transformers"):
+        if arguments[0] != "distilbert" or importlib.util.find_spec("transformers"):
             click.echo(f"Timing: {name}", err=True)
             command = ["experiments.benchmark.worker", json.dumps(job), *arguments]
             results[name] = json.loads(_run(command, untuned, json.dumps(pairs)))
@@ -140,7 +156,7 @@ def _tables(results: dict[str, Result]) -> list[str]:
             }
         )
     single: list[tables.Row] = []
-    for label, name in (("CARC, `fast`", "fast inference"), ("DistilBERT", "distilbert")):
+    for name, label in _ONE_QUESTION.items():
         if times := {key: ms for key, ms in results.get(name, {}).items() if key.startswith("ms ")}:
             single.append({"One question": label, **{k: f"{ms:,.0f}" for k, ms in times.items()}})
     return [tables.markdown(rows), tables.markdown(single)]

@@ -4,9 +4,12 @@ import resource
 import sys
 
 
-def host_peak() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+def host_peak(who: int = resource.RUSAGE_SELF) -> float:
+    return resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def children_peak() -> float:
+    return host_peak(resource.RUSAGE_CHILDREN)
 
 
 def gpu_peak() -> float | None:

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from experiments.benchmark import memory
+from experiments.benchmark import exported, memory
 from reader_cli.process import one_line_errors, start_keras
 
 
@@ -13,7 +13,9 @@ def main(job_text: str, arm: str, *arguments: str) -> None:
     if arm == "distilbert":
         from experiments.benchmark import distilbert
 
-        result = distilbert.run(json.load(sys.stdin), job["questions"])
+        result = distilbert.run(json.load(sys.stdin), job["questions"], *arguments)
+    elif arm == "exported":
+        result = exported.run(json.load(sys.stdin))
     else:
         if arm.startswith("stock") or arm == "matrix_rate":  # as Keras runs with no tuning
             os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from reader_core.errors import InputError, naming
+from reader_core.errors import InputError
 
 logger = logging.getLogger(__name__)
 
@@ -52,31 +52,25 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content.getvalue()
 
 
-def decode(content: bytes, name: object) -> tuple[str, str]:
+def decode(content: bytes, name: object, is_html: bool = False) -> tuple[str, str]:
     """The text, with its line ends as they are, and its encoding."""
-    from bs4 import UnicodeDammit  # a question with no file never pays for the import
+    from bs4 import dammit  # a question with no file never pays for the import
 
     if content in (b"", codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE):  # it would call these bad
         return "", "utf-8-sig"
     for signature, kind in _FOREIGN.items():
         if content.startswith(signature):
             raise InputError(f"this is {kind}, not text")
-    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    label = is_html and dammit.EncodingDetector.find_declared_encoding(content, is_html)
+    # Browsers read a page that says Latin-1 as Windows-1252.
+    declared = [label] if label and label not in ("iso-8859-1", "latin1") else []
+    found = dammit.UnicodeDammit(content, user_encodings=["utf-8", *declared, "windows-1252"])
     text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
     if "\0" in text[:_SAMPLE_BYTES] or found.contains_replacement_characters:
         raise InputError("binary data, or UTF-16 with no byte-order mark; save it as UTF-8 text")
-    if encoding != "utf-8":
+    if encoding != "utf-8" and not is_html:
         logger.warning("%s is not UTF-8, and is read as %s", name, encoding)
     return text, encoding
-
-
-def read_passage(path: Path) -> str:
-    """A text whose answers are offsets into it, so nothing in it is changed."""
-    with naming(path):
-        text, _ = decode(read_bytes(path, 4 * LONGEST_TEXT), path)
-        if len(text) > LONGEST_TEXT:
-            raise InputError(f"over the limit of {LONGEST_TEXT:,} characters")
-    return text
 
 
 def numbered_lines(file: IO[bytes], name: object) -> Iterator[tuple[int, str]]:

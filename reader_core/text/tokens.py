@@ -8,8 +8,8 @@ from collections.abc import Iterable
 import numpy as np
 import regex
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_LETTER = rf"[^\W{_UNSPACED}]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_LETTER = rf"[^\W{UNSPACED}]"
 
 # The first alternative that matches wins. The pieces are those that GloVe has vectors for.
 PATTERN = "|".join(

@@ -46,6 +46,14 @@ def test_no_output_replaces_an_input(tmp_path, monkeypatch, arguments):
     assert {each.read_text() for each in tmp_path.iterdir()} == {"context,question\nAnn.,Who?\n"}
 
 
+def test_a_low_score_draws_a_warning_or_with_min_score_the_empty_answer(monkeypatch):
+    monkeypatch.setattr("reader_cli.carc.LOW_SCORE", 1)
+    assert "likely wrong" in invoke(main, *ASK, "--context=Ann met Bob.").stderr
+    result = invoke(main, *ASK, "--context=Ann met Bob.", "--min-score=1", "--json")
+    assert list(json.loads(result.stdout)[0].values())[:3] == ["", 0, 0]
+    assert json.loads(invoke(main, "evaluate", DEV, "--min-score=1").stdout)["f1"] < 10
+
+
 def test_a_files_name_as_the_context_draws_a_hint():
     assert "use --context-file" in invoke(main, *ASK, f"--context={DEV}").stderr
 
@@ -91,7 +99,8 @@ def test_a_new_model_takes_the_bundled_vectors_and_says_so(tmp_path):
 
 def test_the_demo_marks_its_answers(capsys):
     demo.main()
-    assert "[wrought iron]" in " ".join(capsys.readouterr().out.split())
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "[wrought iron]" in shown and "[Kadlec" in shown
 
 
 @pytest.mark.parametrize(

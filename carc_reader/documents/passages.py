@@ -1,0 +1,83 @@
+"""Paragraphs joined or cut into passages of a size to search and read, and their sentences."""
+
+import math
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+from typing import NamedTuple
+
+from carc_reader.documents.paragraphs import Paragraph, Places, place_at
+from carc_reader.reading import PARAGRAPH_BREAK
+
+# In characters. A paragraph that is short, or follows a short one, joins it up to USUAL.
+SHORT, USUAL, LONGEST = 250, 1_000, 1_600
+
+_ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|St|Mt|No|Gen|Rev|Fig|vs|cf|ca|c|v|e\\.g|i\\.e"
+_SENTENCE_END = re.compile(r"""[.!?]["'”’)\]]{0,3} (?=["'“‘(\[]?[^\Wa-z])|[。！？]|\n\n""")
+_ABBREVIATED = re.compile(rf"\b(?:[A-Z]|{_ABBREVIATIONS})$")
+
+
+class Passage(NamedTuple):
+    text: str  # with PARAGRAPH_BREAK between its paragraphs
+    places: Places
+    heading: str  # the latest one before it
+
+
+def passages_of(paragraphs: Iterable[Paragraph]) -> Iterator[Passage]:
+    passage, heading, has_body = None, "", False
+    for text, places, is_heading in (piece for each in paragraphs for piece in _pieces(each)):
+        if passage and _joins(len(passage.text), has_body, len(text), is_heading):
+            before = passage.text + PARAGRAPH_BREAK
+            moved = [(offset + len(before), place) for offset, place in places]
+            passage = Passage(before + text, passage.places + moved, passage.heading)
+        else:
+            if passage:
+                yield passage
+            passage, has_body = Passage(text, places, "" if is_heading else heading), False
+        has_body |= not is_heading
+        heading = text[:SHORT] if is_heading else heading
+    if passage:
+        yield passage
+
+
+def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
+    """The edges of the sentence, or sentences, that hold a span."""
+    starts = [0, *_sentence_starts(text), len(text)]
+    first, last = starts[bisect_right(starts, start) - 1], starts[bisect_left(starts, end)]
+    return first, max(end, first + len(text[first:last].rstrip()))
+
+
+def _joins(length: int, has_body: bool, added: int, is_heading: bool) -> bool:
+    if not has_body:
+        return length < SHORT
+    return not is_heading and min(length, added) < SHORT and length + added <= USUAL
+
+
+def _pieces(paragraph: Paragraph) -> Iterator[Paragraph]:
+    """A long paragraph in nearly equal parts, cut between sentences if it has any."""
+    text, places, is_heading = paragraph
+    if len(text) <= LONGEST:
+        yield paragraph
+        return
+    starts, start = list(_sentence_starts(text)), 0
+    while left := len(text) - start:
+        aim = start + math.ceil(left / math.ceil(left / LONGEST))
+        stop = len(text)
+        if left > LONGEST:
+            near = starts[
+                bisect_right(starts, start + SHORT) : bisect_right(starts, start + LONGEST)
+            ]
+            between_words = text.rfind(" ", start + SHORT, aim) + 1 or aim
+            stop = min(near, key=lambda at: abs(at - aim), default=between_words)
+        inner = (bisect_right(places, edge, key=itemgetter(0)) for edge in (start, stop - 1))
+        own = [(offset - start, place) for offset, place in places[slice(*inner)]]
+        yield Paragraph(text[start:stop].rstrip(), [(0, place_at(places, start)), *own], is_heading)
+        start = stop
+
+
+def _sentence_starts(text: str) -> Iterator[int]:
+    for found in _SENTENCE_END.finditer(text):
+        at = found.start()
+        if found[0][0] != "." or not _ABBREVIATED.search(text, max(at - 5, 0), at):
+            yield found.end()

@@ -1,0 +1,58 @@
+"""Which files some paths stand for, and whether each has changed."""
+
+import os
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from reader_core.errors import InputError
+
+MOST_FILES = 200_000
+
+
+class File(NamedTuple):
+    source: str  # its path, as the user would write it
+    stamp: str  # which changes whenever the file does
+    problem: str = ""
+
+
+def walk(paths: Sequence[tuple[str, str]], avoided: Path) -> dict[str, File]:
+    """Files by their absolute paths, from each root's absolute path and the user's name for it.
+
+    Hidden names are left out, and so is whatever a link leads to a second time or lies within.
+    """
+    files: dict[str, File] = {}
+    seen = {_identity(avoided.stat())}
+    waiting = list(reversed(paths))
+    links: list[tuple[str, str]] = []
+    while waiting or links:  # links go last, so a file is known by its own name
+        path, source = (waiting or links).pop()
+        try:
+            status = os.stat(path)  # noqa: PTH116 (paths cost more than the call)
+            if status.st_ino and _identity(status) in seen:
+                continue
+            seen.add(_identity(status))
+            if stat.S_ISREG(status.st_mode):
+                stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+                files[path] = File(source, stamp)
+            elif not stat.S_ISDIR(status.st_mode):
+                files[path] = File(source, "special", "it is not an ordinary file")
+            else:
+                prefix = "" if source == "." else source.rstrip(os.sep) + os.sep
+                for entry in sorted(os.scandir(path), key=lambda entry: entry.name, reverse=True):
+                    if entry.name.startswith("."):
+                        continue
+                    if not entry.is_symlink():
+                        waiting.append((entry.path, prefix + entry.name))
+                    elif not Path(path).resolve().is_relative_to(os.path.realpath(entry)):
+                        links.append((entry.path, prefix + entry.name))
+        except OSError as error:
+            files[path] = File(source, f"error {error.errno}", error.strerror or str(error))
+        if len(files) + len(waiting) > MOST_FILES:
+            raise InputError(f"over the limit of {MOST_FILES:,} files: ask a smaller folder")
+    return files
+
+
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino
