@@ -9,6 +9,7 @@ import shutil
 import pytest
 
 import asreader_tf
+import carc_reader
 import carc_tf
 from tests.support import ROOT
 
@@ -19,9 +20,10 @@ STORED = ROOT / "tests" / "stored"
 def test_a_stored_run_opens_whole_and_goes_on_as_it_would_have(folder, tmp_path):
     library = asreader_tf if folder.name.startswith("asreader") else carc_tf
     expected = json.loads((folder / "expected.json").read_text())
-    found = library.load(folder).answer(*expected["asked"])
-    assert found.answer == expected["answer"]
-    assert found.score == pytest.approx(expected["score"], 1e-4)
+    for reader in (library.load(folder), *map(carc_reader.load, folder.glob("*.onnx"))):
+        found = reader.answer(*expected["asked"])
+        assert found.answer == expected["answer"]
+        assert found.score == pytest.approx(expected["score"], 1e-4)
 
     run = shutil.copytree(folder, tmp_path / "run")
     record = json.loads((run / "settings.json").read_text())
