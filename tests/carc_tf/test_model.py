@@ -53,7 +53,8 @@ for path in sys.argv[1:]:
 
 @pytest.mark.torch
 def test_every_switch_has_the_same_gradients_on_pytorch(tmp_path):
-    others = [{"self_attention_form": "additive"}, {"affinity": "scaled"}, {"recipe": "fast"}]
+    others = [{"self_attention_form": "additive"}, {"affinity": "scaled"}]
+    others += [{"recipe": "careful", "affinity": "projected"}]
     expected = {}
     for number, switches in enumerate(SWITCHES + others):
         model = make_carc(**{"recipe": "paper", "keep_prob": 1} | switches)
