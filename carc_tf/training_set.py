@@ -84,7 +84,7 @@ class TrainingSet:
         rows = self.rows[indices]
         widths, questions = self._widths[rows], self.corpus.questions[rows]
         passages, answers = self.corpus.passages[rows], self.corpus.answers[rows]
-        for at, index in enumerate(indices.tolist()):
+        for at, index in enumerate(indices):
             if index in self._misfits:
                 questions[at] = self.corpus.questions[random.choice(self._misfits[index])]
                 answers[at] = NO_ANSWER

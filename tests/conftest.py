@@ -42,3 +42,14 @@ def tiny_carc():
     from tests.support import make_carc
 
     return make_carc(whole_passage_tokens=150, window_tokens=40)
+
+
+@pytest.fixture
+def untraced(monkeypatch):
+    """Tracing a model takes longer than a few eager steps. Tests of whole processes still trace."""
+    monkeypatch.setattr("reader_core.training.backends.on_tensorflow._traced", lambda f, **_: f)
+
+
+def pytest_collection_modifyitems(items):
+    """The slow tests go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))

@@ -13,6 +13,8 @@ import carc_reader
 import carc_tf
 from tests.support import ROOT
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 STORED = ROOT / "tests" / "stored"
 
 

@@ -143,7 +143,7 @@ class Trainer:
     def reader(self) -> ReaderModel:
         """The present weights, or their averages, in a float32 model on one device, to score and
         to save."""
-        step = int(self.optimizer.iterations)
+        step = int(self.optimizer.iterations.numpy())
         if self._reader is not self.model and step != self._copied_at:
             self._copied_at = step  # once a step, since evaluating may calibrate the copy
             self._reader.learn_from(self.model)

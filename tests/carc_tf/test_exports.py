@@ -14,6 +14,8 @@ from carc_reader.exported import BUNDLED
 from reader_cli import asreader
 from tests.support import DATA, DEV, PLAIN, ROOT, batch_of, invoke, make_carc
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 EXAMPLES = carc_tf.read_examples(DEV)
 
 

@@ -118,6 +118,7 @@ examples = carc_tf.read_examples(sys.argv[1])
 predicted = model.predict(model.dataset(examples, batch_size=7, training=False), verbose=0)
 answers = model.answer_all(examples)
 batches = model.dataset(examples)
+model.run_eagerly = True  # until `compile`, after which `fit` and `evaluate` are traced
 before = model.evaluate(batches, verbose=0)
 model.compile(metrics=["exact_match", "f1"])
 stop = keras.callbacks.EarlyStopping("f1", patience=5)
@@ -133,7 +134,8 @@ print(json.dumps({
 """
 
 
-def test_one_file_is_an_ordinary_keras_model_in_a_new_process(tmp_path):
+@pytest.mark.slow
+def test_one_file_is_an_ordinary_keras_model_in_a_new_process(tmp_path, untraced):
     model = make_carc(self_attention=False)
     model.save_whole(tmp_path / "run" / "model.keras")
     shutil.move(tmp_path / "run" / "model.keras", tmp_path / "moved.keras")

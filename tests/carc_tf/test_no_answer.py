@@ -15,6 +15,8 @@ from reader_core.text.tokens import PATTERN
 from reader_core.text.vocabulary import Vocabulary
 from tests.support import DEV, PLAIN, TRAIN, batch_of, checkpoint_arrays, make_carc
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 PETS = [
     Example("1", "Who feeds the gerbil?", "Ann feeds the gerbil.", "Ann", title="pets"),
     Example("2", "Who bought it?", "Bob bought the gerbil a wheel.", "Bob", title="pets"),

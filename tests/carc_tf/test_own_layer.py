@@ -14,6 +14,8 @@ from reader_cli import carc
 from reader_core.training.weights import named_weights
 from tests.support import DATA, PLAIN, ROOT, invoke, make_carc, sets
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 PAGE = (ROOT / "docs" / "own-layer.md").read_text()
 
 

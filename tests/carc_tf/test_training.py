@@ -14,6 +14,8 @@ from reader_core.text.tokens import PATTERN, token_spans
 from reader_core.text.vocabulary import Vocabulary
 from tests.support import DATA, DEV, PLAIN, TRAIN, losses, make_carc
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 C = "Ann met Bobby."
 FAST = RECIPES["fast"]
 

@@ -125,6 +125,7 @@ def test_a_fingerprint_follows_what_is_computed_and_not_how(monkeypatch):
     assert [has_changed(call) for call in (refactored, edited, original)] == [False, True, False]
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_gives_the_same_tables(tmp_path, vector_file):
     def arguments(runs):
         options = "--budget=smoke", "--steps=12", "--seeds=0,1", f"--vectors={vector_file}"
@@ -152,7 +153,7 @@ def test_a_killed_sweep_gives_the_same_tables(tmp_path, vector_file):
     assert f"CARC ({path.stem})" in invoke(main, "report", f"--runs={killed}").stdout
 
 
-def test_a_cloze_sweep_prints_our_table_and_the_papers(tmp_path):
+def test_a_cloze_sweep_prints_our_table_and_the_papers(tmp_path, untraced):
     options = "--budget=smoke", "--steps=4", "--models=2", f"--runs={tmp_path}"
     assert "not run" in invoke(main, "cloze", "cbt-NE", *options, "--cell=2").stdout
     table = invoke(main, "cloze", "cbt-NE", *options).stdout

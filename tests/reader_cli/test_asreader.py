@@ -1,8 +1,12 @@
 import json
 
+import pytest
+
 import asreader_tf
 from reader_cli.asreader import main
 from tests.support import DATA, invoke, losses, sets
+
+pytestmark = pytest.mark.usefixtures("untraced")
 
 CBT, NEWS = DATA / "sample-cbt", DATA / "sample-news"
 TINY = sets({"units": 4, "embedding_dim": 5, "batch_size": 8, "checkpoint_every": 10})

@@ -10,6 +10,8 @@ from reader_cli import demo
 from reader_cli.carc import main
 from tests.support import DATA, DEV, PLAIN, ROOT, TRAIN, finish, invoke, sets, start
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 CLOZE_RUN = ROOT / "tests" / "stored" / "format-1" / "asreader"
 ASK = "ask", "--question=Who met Bob?"
 

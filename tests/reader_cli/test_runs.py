@@ -45,6 +45,7 @@ def train_here(out, vectors, steps, changes):
     )
 
 
+@pytest.mark.slow
 def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, vector_file):
     changes, killed = PLAIN | {"checkpoint_every": 3}, tmp_path / "killed"
     command = "-m", "reader_cli.carc", *arguments(killed, vector_file, 30, changes)
@@ -65,7 +66,8 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def test_two_devices_and_two_workers_have_the_losses_of_one(tmp_path, vector_file):
+@pytest.mark.slow
+def test_two_devices_and_two_workers_have_the_losses_of_one(tmp_path, vector_file, untraced):
     """An epoch's last batch has one example, so in six steps a replica also stands idle."""
     mirrored = arguments(tmp_path / "devices", vector_file, 6, EXACT | {"distribute": "mirrored"})
     processes = [start("-c", TWO_DEVICES, *mirrored, TF_NUM_INTEROP_THREADS="2")]
@@ -93,7 +95,7 @@ def test_two_devices_and_two_workers_have_the_losses_of_one(tmp_path, vector_fil
 
 
 @pytest.mark.torch
-def test_pytorch_trains_with_no_tensorflow_and_tensorflow_goes_on(tmp_path, vector_file):
+def test_pytorch_trains_with_no_tensorflow_and_tensorflow_goes_on(tmp_path, vector_file, untraced):
     def on_torch(*command):
         return finish(start(*command, python=TORCH_PYTHON, KERAS_BACKEND="torch"))[0]
 

@@ -1,6 +1,7 @@
 """Datasets, traced functions and distributed training steps on TensorFlow."""
 
 import contextlib
+import functools
 import itertools
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -16,13 +17,15 @@ from reader_core.types import Tensor
 
 OutOfMemoryError = tf.errors.ResourceExhaustedError
 
+_traced = functools.partial(tf.function, autograph=False)
+
 
 def signature_of(specs: Mapping[str, keras.InputSpec]) -> dict[str, tf.TensorSpec]:
     return {name: tf.TensorSpec(spec.shape, spec.dtype) for name, spec in specs.items()}
 
 
 def inference_function(function: Callable, specs: Mapping[str, keras.InputSpec]) -> Callable:
-    traced = tf.function(function, input_signature=[signature_of(specs)], autograph=False)
+    traced = _traced(function, input_signature=[signature_of(specs)])
     return lambda inputs: keras.tree.map_structure(lambda out: out.numpy(), traced(inputs))
 
 
@@ -114,7 +117,7 @@ class Devices:
                 losses = self.strategy.run(function, next(batches))
                 return self.strategy.reduce("SUM", losses, axis=None)
 
-            return tf.function(run, autograph=False)
+            return _traced(run)
 
         calls = [on_replicas(accumulate)] * (parts.per_replica - 1) + [on_replicas(update)]
         for _ in steps:
