@@ -27,10 +27,10 @@ from reader_core.text.tokens import is_blank, token_spans
 logger = logging.getLogger(__name__)
 
 # Chosen on SQuAD's training articles. A passage weighs exp(SHARPNESS × (its BM25 - the best)).
-SHARPNESS = 0.4
+SHARPNESS = 0.3
 LEAST_WEIGHT = 0.02
 PASSAGES = 10
-MIN_SCORE = 0.1
+MIN_SCORE = 0.05
 
 _QUESTIONS_AT_ONCE = 500
 _MOST_NAMED = 20
