@@ -2,7 +2,9 @@
 
 from experiments.declarations import Claim, Experiment, Row
 
-BASE = {"filter": False, "attention": "bidaf", "self_attention": False}
+_NO_MODULES = {"filter": False, "self_attention": False}
+# BiDAF's attention ignores `affinity`. Holding it fixed lets every reading share those rows' cells.
+BASE = _NO_MODULES | {"attention": "bidaf", "affinity": "projected"}
 
 EXPERIMENT = Experiment(
     name="ablation",
@@ -11,7 +13,7 @@ EXPERIMENT = Experiment(
     rows=[
         Row("BiDAF base", BASE, paper="the base"),
         Row("+ filter", BASE | {"filter": True}, paper="slightly higher"),
-        Row("+ coattention", BASE | {"attention": "coattention"}, paper="+2.3 / +2.2"),
+        Row("+ coattention", _NO_MODULES | {"attention": "coattention"}, paper="+2.3 / +2.2"),
         Row("+ self-attention", BASE | {"self_attention": True}, paper="higher"),
         Row("all three", paper="+4.1 / +3.9"),
     ],

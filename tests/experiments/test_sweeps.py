@@ -107,6 +107,17 @@ def test_ids_are_those_of_the_first_release_whatever_settings_are_added():
     assert id_of(later(**vars(paper))) == id_of(paper) != id_of(later(**vars(paper), heads=2))
 
 
+def test_rows_without_coattention_keep_their_cells_under_every_reading():
+    def ids(affinity):
+        settings = squad_sweep.settings_for("paper", "paper", None, {"affinity": affinity})
+        workload = SimpleNamespace(identity="data", train=range(100))
+        cells = squad_sweep.cells_of(EXPERIMENTS["ablation"], settings, [0], workload)
+        return {cell.id: cell.label for cell in cells}.items()
+
+    changed = {label for _, label in ids("plain") - ids("projected")}
+    assert changed == {"+ coattention", "all three"}
+
+
 def test_a_fingerprint_follows_what_is_computed_and_not_how(monkeypatch):
     def has_changed(call):
         monkeypatch.setattr(layers.Filter, "call", call)
