@@ -66,6 +66,7 @@ class Index:
         name = value_digest(VERSION, sorted(dict(self._roots)))[:32]
         self.path = cache_folder().resolve() / "documents" / f"{name}.sqlite"
         self._files: dict[str, File] = {}
+        self._indexed: dict[str, File] | None = None  # as of the last refresh that ended
 
     def refresh(self) -> dict[str, str]:
         """Take in what was added, changed or deleted. Returns the files newly skipped, and why."""
@@ -132,6 +133,9 @@ class Index:
 
     def _refresh(self, database: sqlite3.Connection) -> dict[str, str]:
         self._files = files = walk(self._roots, avoided=self.path.parent)
+        (count,) = database.execute("SELECT count(*) FROM files").fetchone()
+        if files == self._indexed and count == len(files):  # the index may have been deleted
+            return {}
         kept, skipped = set(), {}
         for number, stored, stamp in database.execute(
             "SELECT id, path, stamp FROM files"
@@ -153,6 +157,7 @@ class Index:
                         saved = time.monotonic()
                     advance("")
         database.commit()
+        self._indexed = files
         return skipped
 
 

@@ -30,9 +30,9 @@ def walk(paths: Sequence[tuple[str, str]], avoided: Path) -> dict[str, File]:
         path, source = (waiting or links).pop()
         try:
             status = os.stat(path)  # noqa: PTH116 (paths cost more than the call)
-            if status.st_ino and _identity(status) in seen:
+            if (identity := _identity(status)) in seen and status.st_ino:
                 continue
-            seen.add(_identity(status))
+            seen.add(identity)
             if stat.S_ISREG(status.st_mode):
                 stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
                 files[path] = File(source, stamp)

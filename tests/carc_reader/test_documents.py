@@ -53,6 +53,8 @@ def test_the_index_follows_added_changed_and_deleted_files(notes, reader):
     (notes / "eve.md").write_text("Eve li\u00adves in **York**.")
     assert documents.answer("Lives?", min_score=0).source == str(notes / "eve.md")
     assert documents.answer(WHERE).answer == "York"
+    Index([notes]).path.unlink()
+    assert documents.answer(WHERE).answer == "York"
 
 
 def test_what_cant_be_read_is_named_once_and_the_hidden_and_loops_never(notes, reader, caplog):
