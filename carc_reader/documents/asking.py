@@ -26,9 +26,9 @@ from reader_core.text.tokens import is_blank, token_spans
 
 logger = logging.getLogger(__name__)
 
-# Chosen on SQuAD's training articles. A passage weighs exp(SHARPNESS × (its BM25 - the best)).
+# Chosen on SQuAD's training articles. A passage weighs exp(SHARPNESS × (its score - the best)).
 SHARPNESS = 0.3
-LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.05
 PASSAGES = 10
 MIN_SCORE = 0.05
 

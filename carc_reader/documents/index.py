@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 from carc_reader.documents.extraction import FORMATS, read_paragraphs, suffix_of
 from carc_reader.documents.paragraphs import Paragraph, Places
 from carc_reader.documents.passages import passages_of
+from carc_reader.documents.sentences import best_sentence_scores
 from carc_reader.documents.terms import query_for, searchable
 from carc_reader.documents.walking import File, walk
 from reader_core.errors import InputError
@@ -36,13 +37,14 @@ SELECT -rank, text, places, unit, path
 FROM (SELECT rowid, rank FROM words WHERE words MATCH ? ORDER BY rank LIMIT ?) AS found
 JOIN passages ON passages.id = found.rowid JOIN files ON files.id = file ORDER BY rank, path
 """
+_SENTENCE_WEIGHT = 1.5  # against the passage's BM25; chosen on training articles
 _COMMIT_SECONDS = 2  # of work that a kill may lose
 
 Result = TypeVar("Result")
 
 
 class Hit(NamedTuple):
-    score: float  # BM25
+    score: float  # the passage's BM25, and its best sentence's match
     text: str
     places: Places
     unit: str
@@ -80,7 +82,8 @@ class Index:
                 yield Hit(score, text, json.loads(places), unit, self._source(path))
 
         queries = list(map(query_for, questions))
-        return self._with_database(lambda own: [[*hits(own, q)] if q else [] for q in queries])
+        found = self._with_database(lambda own: [[*hits(own, q)] if q else [] for q in queries])
+        return list(map(_reranked, questions, found))
 
     def contents(self) -> Contents:
         def count(database: sqlite3.Connection) -> Contents:
@@ -159,6 +162,15 @@ class Index:
         database.commit()
         self._indexed = files
         return skipped
+
+
+def _reranked(question: str, hits: list[Hit]) -> list[Hit]:
+    matches = best_sentence_scores(question, [hit.text for hit in hits])
+    scored = (
+        hit._replace(score=hit.score + _SENTENCE_WEIGHT * match)
+        for hit, match in zip(hits, matches, strict=True)
+    )
+    return sorted(scored, key=lambda hit: -hit.score)
 
 
 def _add(database: sqlite3.Connection, path: Path, file: File, is_named: bool) -> str:

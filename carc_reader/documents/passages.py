@@ -1,5 +1,6 @@
 """Paragraphs joined or cut into passages of a size to search and read, and their sentences."""
 
+import itertools
 import math
 import re
 from bisect import bisect_left, bisect_right
@@ -39,6 +40,10 @@ def passages_of(paragraphs: Iterable[Paragraph]) -> Iterator[Passage]:
         heading = text[:SHORT] if is_heading else heading
     if passage:
         yield passage
+
+
+def sentences_of(text: str) -> list[str]:
+    return [text[a:b] for a, b in itertools.pairwise([0, *_sentence_starts(text), len(text)])]
 
 
 def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:

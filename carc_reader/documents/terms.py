@@ -23,10 +23,18 @@ def searchable(text: str) -> str:
     return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", visible(text))
 
 
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(searchable(text).lower())
+
+
+def telling(words: list[str]) -> list[str]:
+    """Without the commonest, unless it has no others."""
+    return [word for word in words if word not in _STOP_WORDS] or words
+
+
 def query_for(question: str) -> str:
     """Any of its words, or pairs of neighbours. All are quoted, so none is taken for syntax."""
-    words = _WORD.findall(searchable(question).lower())
-    telling = [word for word in words if word not in _STOP_WORDS] or words
+    words = words_of(question)
     pairs = [" ".join(pair) for pair in itertools.pairwise(words) if _STOP_WORDS.isdisjoint(pair)]
-    terms = [*dict.fromkeys(telling)][:_MOST_WORDS] + [*dict.fromkeys(pairs)][:_MOST_WORDS]
+    terms = [*dict.fromkeys(telling(words))][:_MOST_WORDS] + [*dict.fromkeys(pairs)][:_MOST_WORDS]
     return " OR ".join(f'"{term}"' for term in terms)

@@ -57,6 +57,14 @@ def test_the_index_follows_added_changed_and_deleted_files(notes, reader):
     assert documents.answer(WHERE).answer == "York"
 
 
+def test_the_words_of_a_question_count_most_in_one_sentence(tmp_path):
+    (tmp_path / "a.txt").write_text("Ann saw geese. Bob fed ducks. Eve likes ponds.")
+    (tmp_path / "b.txt").write_text("Geese were fed by Ann near ponds. Bob left. Eve likes him.")
+    (index := Index([tmp_path])).refresh()
+    (hits,) = index.search(["Which ponds has Ann fed geese at?"], 2)
+    assert [hit.text[:5] for hit in hits] == ["Geese", "Ann s"]
+
+
 def test_what_cant_be_read_is_named_once_and_the_hidden_and_loops_never(notes, reader, caplog):
     (notes / "photo.jpg").write_bytes(b"\xff\xd8")
     (notes / "cut.pdf").write_bytes(b"%PDF-1.4")
