@@ -97,7 +97,10 @@ def _judge(claim: Claim, whole: Runs, is_full: bool) -> Row:
         f"{Figure(difference, '+' + _style(claim.measure))} against {other}"
         for difference, other in zip(differences, claim.than, strict=True)
     )
-    return row | {"Our runs": found, "Evidence": f"{claim.measure}: {'; '.join(evidence)}"}
+    shown = "; ".join(evidence)
+    if claim.measure.startswith("late"):  # a change already, which reads badly as a difference
+        shown = f"{Figure(own)}, where {claim.than[0]} counts"
+    return row | {"Our runs": found, "Evidence": f"{claim.measure}: {shown}"}
 
 
 def _caveats(experiment: Experiment, sweep: Record, is_full: bool) -> str:
