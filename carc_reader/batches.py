@@ -30,10 +30,11 @@ class Batcher:
         self.capitalised = np.array([word[:1].isupper() for word in words])
         self.numeric = np.array([word[:1].isdigit() for word in words])
 
-    def inputs(self, passages: np.ndarray, questions: np.ndarray) -> Inputs:
-        """`passages` and `questions` are (batch, 2) ranges of the corpus's tokens."""
-        passage, positions = self._padded(passages)
-        question, _ = self._padded(questions)
+    def inputs(self, passages: np.ndarray, questions: np.ndarray, multiple: int = 1) -> Inputs:
+        """`passages` and `questions` are (batch, 2) ranges of the corpus's tokens. Their widths
+        are padded to a multiple of `multiple`."""
+        passage, positions = self._padded(passages, multiple)
+        question, _ = self._padded(questions, multiple)
         table = np.unique(np.concatenate([[0], passage.ravel(), question.ravel()]))
         inputs = {
             "offsets": self.corpus.offsets[positions],
@@ -44,9 +45,10 @@ class Batcher:
         }
         return inputs | self._features(passage, question) if self.with_features else inputs
 
-    def _padded(self, ranges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _padded(self, ranges: np.ndarray, multiple: int) -> tuple[np.ndarray, np.ndarray]:
         """Each token's row in the tables, and its position in the corpus."""
-        positions = ranges[:, :1] + np.arange(lengths_of(ranges).max())
+        longest = lengths_of(ranges).max()
+        positions = ranges[:, :1] + np.arange(longest + -longest % multiple)
         real = positions < ranges[:, 1:]
         positions *= real
         return (self.corpus.tokens[positions] + 1) * real, positions

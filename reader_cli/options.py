@@ -11,7 +11,13 @@ from typing import Any
 import click
 
 from carc_reader import read_text
-from reader_cli.process import import_file, one_line_errors, show_progress, start_keras
+from reader_cli.process import (
+    import_file,
+    one_line_errors,
+    prepare_for_bfloat16,
+    show_progress,
+    start_keras,
+)
 from reader_core.errors import InputError
 from reader_core.files import RUN_FILES, check_out
 from reader_core.text.tokens import is_blank
@@ -172,4 +178,6 @@ def _as_changes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -
         if not equals:
             raise click.BadParameter(f"{pair!r} is not KEY=VALUE")
         changes[key.strip()] = value.strip()
+    if changes.get("precision") == "bfloat16":  # here, since `--layers` starts Keras early
+        prepare_for_bfloat16()
     return changes

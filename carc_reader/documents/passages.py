@@ -43,13 +43,13 @@ def passages_of(paragraphs: Iterable[Paragraph]) -> Iterator[Passage]:
 
 
 def sentences_of(text: str) -> list[str]:
-    return [text[a:b] for a, b in itertools.pairwise([0, *_sentence_starts(text), len(text)])]
+    return [text[a:b] for a, b in itertools.pairwise(_sentence_edges(text))]
 
 
 def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
     """The edges of the sentence, or sentences, that hold a span."""
-    starts = [0, *_sentence_starts(text), len(text)]
-    first, last = starts[bisect_right(starts, start) - 1], starts[bisect_left(starts, end)]
+    edges = _sentence_edges(text)
+    first, last = edges[bisect_right(edges, start) - 1], edges[bisect_left(edges, end)]
     return first, max(end, first + len(text[first:last].rstrip()))
 
 
@@ -79,6 +79,10 @@ def _pieces(paragraph: Paragraph) -> Iterator[Paragraph]:
         own = [(offset - start, place) for offset, place in places[slice(*inner)]]
         yield Paragraph(text[start:stop].rstrip(), [(0, place_at(places, start)), *own], is_heading)
         start = stop
+
+
+def _sentence_edges(text: str) -> list[int]:
+    return [0, *_sentence_starts(text), len(text)]
 
 
 def _sentence_starts(text: str) -> Iterator[int]:

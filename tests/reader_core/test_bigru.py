@@ -58,6 +58,27 @@ def test_pieces_give_the_outputs_and_gradients_of_the_whole(path):
         np.testing.assert_allclose(own, right, atol=2e-5)
 
 
+@pytest.mark.parametrize("units", [4, 256])
+def test_bfloat16_gives_the_outputs_and_gradients_of_float32_to_its_own_precision(units):
+    random, mask = np.random.default_rng(0), tf.sequence_mask([3, 7, 1, 5], 8)
+    sequence = tf.constant(random.normal(size=(4, 8, 6)), tf.float32)
+    upstream = random.normal(size=(4, 8, 2 * units))
+    exact, rounded = BiGRU(units), BiGRU(units, dtype="mixed_bfloat16")
+    exact.build(sequence.shape)
+    rounded.build(sequence.shape)
+    rounded.set_weights(exact.get_weights())
+
+    def results(layer):
+        with tf.GradientTape() as tape:
+            tape.watch(sequence)
+            output = tf.cast(layer(sequence, mask), tf.float32)
+            loss = output * upstream
+        return [output, *tape.gradient(loss, [sequence, *layer.weights])]
+
+    for own, right in zip(results(rounded), results(exact), strict=True):
+        assert np.linalg.norm(own - right) < 0.02 * np.linalg.norm(right)
+
+
 def test_dropout_has_one_mask_for_all_steps_and_keeps_the_mean():
     keras.utils.set_random_seed(0)
     layer, ones = SequenceDropout(0.6), np.ones((40, 3, 100), np.float32)
