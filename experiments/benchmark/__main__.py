@@ -24,6 +24,7 @@ _ARMS = {
     "matrix": ["matrix_rate"],
     "stock": ["stock_carc"],
     "paper": ["train_carc", "paper"],
+    "paper in bfloat16": ["train_carc", "paper", "bfloat16"],
     "fast": ["train_carc", "fast"],
     "paper inference": ["predict", "paper"],
     "fast on Keras": ["predict", "fast"],
@@ -32,12 +33,14 @@ _ARMS = {
     "distilbert on onnx": ["distilbert", "onnx"],
     "stock cloze": ["stock_asreader"],
     "cloze": ["train_asreader"],
+    "cloze in bfloat16": ["train_asreader", "bfloat16"],
     "worst training": ["worst_training"],
     "worst test": ["worst_test"],
 }
 _ROWS = [  # the label, the arm, and the arm that it is a multiple of
     ("CARC training, stock Keras", "stock", "stock"),
     ("CARC training, `paper`", "paper", "stock"),
+    ("CARC training, `paper` in bfloat16", "paper in bfloat16", "stock"),
     ("CARC training, `fast`", "fast", "stock"),
     ("CARC inference, stock Keras, from ready batches", "stock inference", "stock inference"),
     ("CARC inference, `paper`, from text", "paper inference", "stock inference"),
@@ -48,6 +51,7 @@ _ROWS = [  # the label, the arm, and the arm that it is a multiple of
     ("The same, against DistilBERT on ONNX Runtime", "fast inference", "distilbert on onnx"),
     ("AS Reader training, stock Keras", "stock cloze", "stock cloze"),
     ("AS Reader training, `cbt-cn`", "cloze", "stock cloze"),
+    ("AS Reader training, `cbt-cn` in bfloat16", "cloze in bfloat16", "stock cloze"),
     ("Worst training batch, 50 × 400 × 50", "worst training", ""),
     ("Worst test batch, 50 × 1,000 × 100", "worst test", ""),
 ]
@@ -86,9 +90,13 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
     job |= dict(zip(("batches", "stock batches", "questions"), sizes, strict=True))
     pairs = [(example.question, example.context) for example in read_examples(files["dev"])]
 
+    possible = {
+        "distilbert": importlib.util.find_spec("transformers"),
+        "bfloat16": "amx_bf16" in hardware.cpu_info() and budget != "smoke",
+    }
     results = {}
     for name, arguments in _ARMS.items():
-        if arguments[0] != "distilbert" or importlib.util.find_spec("transformers"):
+        if all(possible.get(word, True) for word in arguments):
             click.echo(f"Timing: {name}", err=True)
             command = ["experiments.benchmark.worker", json.dumps(job), *arguments]
             results[name] = json.loads(_run(command, untuned, json.dumps(pairs)))
@@ -98,7 +106,7 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
         f"{name} {importlib.metadata.version(name)}" for name in ("tensorflow", "keras")
     )
     method = (
-        f"{hardware.describe()}, {versions}, float32, seed 0. Data: "
+        f"{hardware.describe()}, {versions}, float32 unless marked, seed 0. Data: "
         f"{', '.join(path.name for path in files.values())}. Timed CARC batches: {sizes[0]} tuned, "
         f"{sizes[1]} stock. Matrix rate: {results['matrix']['flop/s'] / 1e9:.0f} GFLOP/s. "
         f"Peak memory is the {'card' if hardware.gpus() else 'whole process'}'s."

@@ -32,8 +32,8 @@ def matrix_rate(job: Job) -> Result:
     return {"flop/s": 2 * size**3 / min(times)}
 
 
-def train_carc(job: Job, recipe: str) -> Result:
-    settings = carc_tf.settings.RECIPES[recipe]
+def train_carc(job: Job, recipe: str, precision: str = "float32") -> Result:
+    settings = carc_tf.settings.RECIPES[recipe].changed({"precision": precision})
     return _train(_carc_task(job, settings), settings, job["batches"], flops.of_carc)
 
 
@@ -45,8 +45,10 @@ def stock_carc(job: Job) -> Result:
     return _fit_and_predict(model, [(stock.carc_inputs(x), y) for x, y in batches])
 
 
-def train_asreader(job: Job) -> Result:
-    return _train(*_cloze_task(job), job["stock batches"] * 2, flops.of_asreader)
+def train_asreader(job: Job, precision: str = "float32") -> Result:
+    task, settings = _cloze_task(job)
+    settings = settings.changed({"precision": precision})
+    return _train(task, settings, job["stock batches"] * 2, flops.of_asreader)
 
 
 def stock_asreader(job: Job) -> Result:
@@ -108,14 +110,20 @@ def _typical(plan: BatchPlan, count: int) -> list[np.ndarray]:
 
 
 def _train(task: loop.Task, settings: Any, count: int, work: Callable) -> Result:
-    settings = settings.changed({"steps": count + 2, "precision": "float32", "distribute": "off"})
+    settings = settings.changed({"steps": count + 2, "distribute": "off"})
     trainer = loop.Trainer(task, settings, loop.open_devices(settings))
     batches = _typical(trainer.plan, count)
+    timed = batches[2:]
+    if settings.precision == "bfloat16":  # a run soon has a kernel for every shape
+        batches += timed
     trainer.plan.batch = batches.__getitem__  # type: ignore[assignment, method-assign]
-    examples, random = sum(map(len, batches[2:])), np.random.default_rng(0)
-    total = sum(work(trainer.model, task.make_batch(batch, random)[0]) for batch in batches[2:])
-    speed = rate(map(float, trainer.losses(range(len(batches)))), 2, examples)
-    return {"examples/s": speed, "flop/example": 3 * total / examples}
+    examples, random = sum(map(len, timed)), np.random.default_rng(0)
+    losses = map(float, trainer.losses(range(len(batches))))
+    result = {"examples/s": rate(losses, len(batches) - len(timed), examples)}
+    if settings.precision == "float32":  # as the matrix rate is
+        total = sum(work(trainer.model, task.make_batch(batch, random)[0]) for batch in timed)
+        result["flop/example"] = 3 * total / examples
+    return result
 
 
 def _unsorted(task: loop.Task, batch_size: int, count: int) -> list[Batch]:

@@ -100,12 +100,17 @@ def limit_gpu_memory(gigabytes: float) -> None:
         raise InputError("gpu_memory_gb must be set before TensorFlow uses the card") from error
 
 
+def cpu_info() -> str:
+    """What Linux says of the processor; nothing on other systems."""
+    path = Path("/proc/cpuinfo")
+    return path.read_text() if path.exists() else ""
+
+
 def describe() -> str:
     """The device that computes, in words."""
     if gpus():
         return ", ".join(card.name for card in gpus())
-    cpuinfo = Path("/proc/cpuinfo")
-    text = cpuinfo.read_text() if cpuinfo.exists() else ""
+    text = cpu_info()
     found = re.search(r"model name\s*: (.+)", text)
     name = found[1] if found else platform.processor() or platform.machine()
     cores = usable_cores()
