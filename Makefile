@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 TORCH_READY := .venv-torch/ready
+TEACHER_READY := .venv-teacher/ready
 EXTRAS = dev,export,tensorboard$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo ,gpu)
 
 # Only a variable on make's own command line counts: names like DATA are common in environments.
@@ -16,6 +17,8 @@ SWEEP = $(call option,BUDGET,budget) $(call option,STEPS,steps) $(call option,CE
 FILES = $(call option,TRAIN,train) $(call option,DEV,dev) $(call option,VECTORS,vectors)
 CARC = $(SWEEP) $(FILES) $(call option,RECIPE,recipe) $(call option,SEEDS,seeds)
 ASREADER = $(SWEEP) $(call option,MODELS,models) $(call option,DATA,data)
+BUNDLED = $(call option,TRAIN,train) $(call option,UNANSWERABLE,unanswerable) \
+	$(call option,VECTORS,vectors) $(call option,STEPS,steps) $(call option,RUNS,runs) $(CHANGES)
 
 .PHONY: demo setup test test-torch data reproduce-squad ablation learning-rate dropout table \
 	reproduce-cbt reproduce-cnn report benchmark bundled-model bundled-graph check-gpu
@@ -61,10 +64,10 @@ benchmark: $(READY)
 	@$(BIN)/python -m experiments.benchmark $(FILES) $(call option,CLOZE,cloze) \
 		$(call option,BUDGET,budget) $(call option,RUNS,runs)
 
-bundled-model: $(READY)
-	@$(BIN)/python -m experiments.bundled $(call option,TRAIN,train) $(call option,VECTORS,vectors) \
-		$(call option,UNANSWERABLE,unanswerable) $(call option,STEPS,steps) $(call option,RUNS,runs) \
-		$(CHANGES)
+# The teacher has an environment of its own, since PyTorch would replace TensorFlow's cuDNN.
+bundled-model: $(READY) $(TEACHER_READY)
+	@KERAS_BACKEND=torch .venv-teacher/bin/python -m experiments.bundled $(BUNDLED) --only-teacher
+	@$(BIN)/python -m experiments.bundled $(BUNDLED)
 
 bundled-graph: $(READY)
 	$(BIN)/python -c 'from carc_tf import bundled_model; bundled_model.write_graph_beside()'
@@ -82,6 +85,10 @@ $(READY): pyproject.toml constraints.txt $(call if_other_python,.venv)
 
 $(TORCH_READY): requirements-torch.txt constraints.txt $(call if_other_python,.venv-torch)
 	@$(call python_of,.venv-torch) scripts/environment.py .venv-torch -r requirements-torch.txt
+	@touch $@
+
+$(TEACHER_READY): requirements-torch.txt constraints.txt $(call if_other_python,.venv-teacher)
+	@$(call python_of,.venv-teacher) scripts/environment.py .venv-teacher -r $< transformers
 	@touch $@
 
 FORCE:

@@ -14,6 +14,7 @@ from carc_tf import datasets, layers
 from carc_tf.metrics import F1, ExactMatch
 from carc_tf.own_layers import layer_class
 from carc_tf.settings import Settings
+from carc_tf.soft_labels import soft_loss
 from carc_tf.spans import best_span, loss_against_none, span_loss, span_or_none_loss, with_no_answer
 from reader_core.errors import InputError
 from reader_core.text.tokens import PATTERN
@@ -146,7 +147,11 @@ class CARC(ReaderModel, Reader):
 
     def training_losses(self, inputs: dict[str, Tensor], targets: Tensor) -> Tensor:
         loss = loss_against_none if self.settings.no_answer else span_loss
-        return loss(targets, self(inputs, training=True, return_logits=True))
+        read = {name: inputs[name] for name in self.batch_specs}
+        logits = self(read, training=True, return_logits=True)
+        if "soft_labels" in inputs:
+            return loss(targets, logits) + soft_loss(inputs["soft_labels"], logits)
+        return loss(targets, logits)
 
     def named_outputs(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         logits = self(inputs, return_logits=True)

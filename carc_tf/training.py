@@ -18,6 +18,7 @@ from carc_tf.bundled_model import load
 from carc_tf.evaluation import Evaluation
 from carc_tf.model import CARC
 from carc_tf.settings import ARCHITECTURE, CORRECTED, FINE_TUNING, INHERITED, RECIPES, Settings
+from carc_tf.soft_labels import SoftLabels
 from carc_tf.training_set import TrainingSet
 from carc_tf.word_vectors import choose_vectors
 from reader_core.errors import InputError
@@ -72,8 +73,9 @@ def make_task(
     vectors_path: Path | None,
     settings: Settings,
     initial: CARC | None = None,
+    soft_labels: SoftLabels | None = None,
 ) -> loop.Task:
-    """With no `dev`, a part of the examples is held out."""
+    """With no `dev`, a part of the examples is held out. `soft_labels` has a row for each."""
     pattern = initial.token_pattern if initial else PATTERN
     corpus = _corpus_of(examples, pattern, settings)
     listed = repairs.report(examples, TrainingSet(corpus, settings, examples))
@@ -81,12 +83,13 @@ def make_task(
         kept, held = hold_out(examples, corpus.answers[:, 0] != NO_ANSWER, settings.seed)
         examples, dev = [examples[row] for row in kept], [examples[row] for row in held]
         corpus, dev_corpus = corpus.only(kept), corpus.only(held)
+        soft_labels = soft_labels and SoftLabels(*(each[kept] for each in soft_labels))
     else:
         dev = [each for each in dev if each.answers or (each.unanswerable and settings.no_answer)]
         dev_corpus = _corpus_of(dev, pattern, settings)
     if not any(example.answers for example in dev):
         raise InputError("the dev data has no question with an answer")
-    if not len((usable := TrainingSet(corpus, settings, examples)).rows):
+    if not len((usable := TrainingSet(corpus, settings, examples, soft_labels)).rows):
         raise InputError("nothing is left to train on once some is held out: give dev data")
     usable.add_negatives()
     words = corpus.words_by_frequency()
@@ -109,6 +112,8 @@ def make_task(
     }
     if settings.no_answer:
         data["titles or marks"] = value_digest([(x.title, x.unanswerable) for x in examples])
+    if soft_labels:
+        data["soft labels"] = _arrays_digest(soft_labels)
     if initial:
         data["initial model"] = _arrays_digest(each.numpy() for each in initial.trainable_weights)
     make_batch = functools.partial(usable.batch, batcher)

@@ -10,6 +10,7 @@ from carc_reader.corpus import NO_ANSWER, Corpus, lengths_of
 from carc_reader.examples import Example
 from carc_tf.negatives import Negatives
 from carc_tf.settings import Settings
+from carc_tf.soft_labels import SoftLabels
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.types import Batch
 
@@ -35,9 +36,14 @@ class TrainingSet:
     """
 
     def __init__(
-        self, corpus: Corpus, settings: Settings, examples: Sequence[Example] = ()
+        self,
+        corpus: Corpus,
+        settings: Settings,
+        examples: Sequence[Example] = (),
+        soft_labels: SoftLabels | None = None,
     ) -> None:
         self.corpus, self.settings, self.examples = corpus, settings, examples
+        self.soft_labels = soft_labels
         taught = corpus.answers[:, 0] != NO_ANSWER
         if settings.no_answer and examples:
             taught |= np.array([each.unanswerable and not each.answers for each in examples])
@@ -105,4 +111,8 @@ class TrainingSet:
             shifts = varied * random.choice(_VARIED, len(rows)) * len(self.corpus.tokens)
             windows, questions = windows + shifts[:, :1], questions + shifts[:, 1:]
         multiple = _BFLOAT16_WIDTHS if self.settings.precision == "bfloat16" else 1
-        return batcher.inputs(windows, questions, multiple), targets
+        inputs = batcher.inputs(windows, questions, multiple)
+        if self.soft_labels:
+            shown = (inputs["passage"] > 0) & answered[:, None]
+            inputs["soft_labels"] = self.soft_labels.chances(rows, inputs["offsets"], shown)
+        return inputs, targets

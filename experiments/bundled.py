@@ -1,9 +1,8 @@
-"""Trains the `careful` recipe on SQuAD 1.1 and 2.0, less the articles that it withholds."""
+"""Trains the `careful` recipe with a teacher on SQuAD 1.1 and 2.0, less some withheld articles."""
 
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
@@ -45,22 +44,40 @@ def _withheld(titles: Sequence[str]) -> set[str]:
 @click.option("--train", type=options.FILE, help="By default, SQuAD 1.1's is downloaded.")
 @click.option("--unanswerable", type=options.FILE, required=True, help="SQuAD 2.0's training file.")
 @click.option("--vectors", type=options.FILE, help="By default, GloVe is downloaded.")
+@click.option("--only-teacher", is_flag=True, help="Stop once the teacher's labels are cached.")
 @click.option("--steps", type=click.IntRange(1))
 @click.option("--runs", type=Path, default="runs")
 @options.settings
 def main(
-    train: Path | None, unanswerable: Path, vectors: Path | None, runs: Path, **given: Any
+    train: Path | None,
+    unanswerable: Path,
+    vectors: Path | None,
+    only_teacher: bool,
+    steps: int | None,
+    runs: Path,
+    settings: dict[str, str],
 ) -> None:
     """Make RUNS/bundled/model.keras, and model.onnx beside it."""
     show_progress()
     start_keras()
-    import carc_tf
     from carc_tf import bundled_model, official
+    from carc_tf.settings import RECIPES
+    from carc_tf.training import make_task
+    from experiments import teacher
     from experiments.sources import downloaded
+    from reader_core.training import loop
+    from reader_core.training.run_folder import RunFolder
+    from reader_core.training.settings import from_recipe
 
+    chosen = from_recipe(RECIPES, "careful", settings, steps)
     kept, withheld = split(train or downloaded(official.TRAIN, "TRAIN"), unanswerable)
+    labels = teacher.soft_labels(kept)
+    if only_teacher:
+        return
+    devices = loop.open_devices(chosen)
     vectors, out = vectors or downloaded(official.GLOVE, "VECTORS"), runs / "bundled"
-    best = carc_tf.train(kept, out, dev=withheld, vectors=vectors, recipe="careful", **given).best
+    task = make_task(kept, withheld, vectors, chosen, soft_labels=labels)
+    best = loop.train(task, chosen.for_examples(len(task.lengths)), RunFolder(out), devices).best
     bundled_model.write_graph_beside(out / "model.keras")
     print_json({"step": best["step"], **best["dev"]})
     click.echo(f"The best model on the withheld articles is {out / 'model.keras'}", err=True)

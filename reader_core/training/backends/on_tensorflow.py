@@ -136,8 +136,11 @@ def _own_parts(
             for turn, replica in itertools.product(range(parts.per_replica), own):
                 yield tuple(parts.part(step, turn, replica))
 
+    # Training may be given more inputs than the model declares for reading.
+    given = parts.part(steps.start, 0, 0).inputs
+    shapeless = {name: tf.TensorSpec([None] * x.ndim, x.dtype) for name, x in given.items()}
     signature = (
-        signature_of(model.batch_specs),
+        shapeless | signature_of(model.batch_specs),
         tf.TensorSpec(model.target_shape, "int32"),
         tf.TensorSpec([], "float32"),
         tf.TensorSpec([None, 2], "int32"),
