@@ -136,16 +136,17 @@ def _own_parts(
             for turn, replica in itertools.product(range(parts.per_replica), own):
                 yield tuple(parts.part(step, turn, replica))
 
-    # Training may be given more inputs than the model declares for reading.
-    given = parts.part(steps.start, 0, 0).inputs
-    shapeless = {name: tf.TensorSpec([None] * x.ndim, x.dtype) for name, x in given.items()}
+    # The first part shows any inputs that training has beyond those that the model declares.
+    first = next(others := generate())
+    shapeless = {name: tf.TensorSpec([None] * x.ndim, x.dtype) for name, x in first[0].items()}
     signature = (
         shapeless | signature_of(model.batch_specs),
         tf.TensorSpec(model.target_shape, "int32"),
         tf.TensorSpec([], "float32"),
         tf.TensorSpec([None, 2], "int32"),
     )
-    return tf.data.Dataset.from_generator(generate, output_signature=signature).prefetch(2 * local)
+    every = functools.partial(itertools.chain, [first], others)
+    return tf.data.Dataset.from_generator(every, output_signature=signature).prefetch(2 * local)
 
 
 def _gradients(
