@@ -71,6 +71,6 @@ def _teacher() -> tuple[Any, Any]:
     import transformers
 
     model = transformers.AutoModelForQuestionAnswering.from_pretrained(NAME)
-    dtype = torch.bfloat16 if "amx_bf16" in hardware.cpu_info() else torch.float32
+    dtype = torch.bfloat16 if hardware.has_amx() else torch.float32
     model.to("cuda" if torch.cuda.is_available() else "cpu", dtype).eval().requires_grad_(False)
     return transformers.AutoTokenizer.from_pretrained(NAME), model

@@ -100,7 +100,12 @@ def limit_gpu_memory(gigabytes: float) -> None:
         raise InputError("gpu_memory_gb must be set before TensorFlow uses the card") from error
 
 
-def cpu_info() -> str:
+def has_amx() -> bool:
+    """Whether the CPU has the matrix unit that makes bfloat16 fast."""
+    return "amx_bf16" in _cpu_info()
+
+
+def _cpu_info() -> str:
     """What Linux says of the processor; nothing on other systems."""
     path = Path("/proc/cpuinfo")
     return path.read_text() if path.exists() else ""
@@ -110,7 +115,7 @@ def describe() -> str:
     """The device that computes, in words."""
     if gpus():
         return ", ".join(card.name for card in gpus())
-    text = cpu_info()
+    text = _cpu_info()
     found = re.search(r"model name\s*: (.+)", text)
     name = found[1] if found else platform.processor() or platform.machine()
     cores = usable_cores()
