@@ -1,5 +1,6 @@
 """Training and fine-tuning CARC."""
 
+import dataclasses
 import functools
 import hashlib
 import logging
@@ -13,7 +14,7 @@ import numpy as np
 from carc_reader.corpus import NO_ANSWER, Corpus, examples_digest
 from carc_reader.examples import Example, as_examples
 from carc_reader.formats import read_examples
-from carc_tf import repairs
+from carc_tf import former_bundled, repairs
 from carc_tf.bundled_model import load
 from carc_tf.evaluation import Evaluation
 from carc_tf.model import CARC
@@ -52,19 +53,25 @@ def train(
     """Do what `carc train` does. `settings` change the recipe's; `init` is a model to fine-tune."""
     changes = settings or {}
     chosen = from_recipe(FINE_TUNING if init else RECIPES, recipe, changes, steps)
-    chosen = RunFolder(out).as_begun(chosen, set(CORRECTED) - set(changes))
+    folder = RunFolder(out)
+    chosen = folder.as_begun(chosen, set(CORRECTED) - set(changes))
     devices = loop.open_devices(chosen)
 
     examples, dev_examples = _examples(train), None if dev is None else _examples(dev)
-    initial = load(init) if init else None
-    if initial:
+    stand_in = None
+    if init == "bundled" or not (init or vectors):
+        stand_in = former_bundled.stand_in(folder, "initial model" if init else "word vectors")
+    initial = stand_in or (load(init) if init else None)
+    if initial and init:
         chosen = _with_architecture_of(initial, chosen, changes)
     task = make_task(examples, dev_examples, Path(vectors) if vectors else None, chosen, initial)
+    if stand_in:
+        task = dataclasses.replace(task, data=former_bundled.as_begun(folder, task.data))
 
     budget = chosen.for_examples(len(task.lengths))
     if not chosen.steps and "epochs" not in changes:  # two epochs of a small file teach nothing
         budget = budget.changed({"steps": max(budget.steps, _FEWEST_STEPS)})
-    return loop.train(task, budget, RunFolder(out), devices)
+    return loop.train(task, budget, folder, devices)
 
 
 def make_task(

@@ -26,10 +26,10 @@ def choose_vectors(
     if path is None:
         if initial is None:
             logger.warning("No word vectors were given, so the new model uses the bundled one's")
-        return _vectors_of(initial or load())
+        return vectors_of(initial or load())
     if initial is None:
         return _read(path, words, settings)
-    own = _vectors_of(initial)
+    own = vectors_of(initial)
     unknown = [word for word in words if initial.vocabulary.id(word) == UNKNOWN]
     offered = _read(path, unknown, settings)
     if offered.table.shape[1] != initial.vector_dim:
@@ -45,7 +45,7 @@ def choose_vectors(
     )
 
 
-def _vectors_of(model: CARC) -> Vectors:
+def vectors_of(model: CARC) -> Vectors:
     return Vectors(list(model.vocabulary.words), model.embedding.get_vectors())
 
 

@@ -65,7 +65,7 @@ class RunFolder:
         """`settings`, less the recipe's corrections that the run here began without."""
         if not self._holds_a_run():
             return settings
-        before, defaults = self._stored(type(settings))[0], type(settings)()
+        before, defaults = self.stored(type(settings))[0], type(settings)()
         kept = {
             name: getattr(before, name)
             for name in sorted(corrected)
@@ -90,7 +90,7 @@ class RunFolder:
     def _holds_a_run(self) -> bool:
         return self.checkpoint.exists() or self.model.exists()
 
-    def _stored(self, kind: type[AnySettings]) -> tuple[AnySettings, dict[str, str]]:
+    def stored(self, kind: type[AnySettings]) -> tuple[AnySettings, dict[str, str]]:
         """The run's settings, and the digests of its data."""
         try:
             record = json.loads(self.settings.read_bytes())
@@ -108,7 +108,7 @@ class RunFolder:
         return kind(**stored), stored_data
 
     def _refuse_another_run(self, settings: TrainingSettings, data: Mapping[str, str]) -> None:
-        stored, stored_data = self._stored(type(settings))
+        stored, stored_data = self.stored(type(settings))
         before = dataclasses.asdict(stored)
         differences = [
             f"{name} was {before[name]} and is now {value}"
