@@ -105,6 +105,10 @@ def has_amx() -> bool:
     return "amx_bf16" in _cpu_info()
 
 
+def cpu_computes_bfloat16() -> bool:
+    return has_amx() or "avx512_bf16" in _cpu_info()
+
+
 def _cpu_info() -> str:
     """What Linux says of the processor; nothing on other systems."""
     path = Path("/proc/cpuinfo")
