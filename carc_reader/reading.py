@@ -15,7 +15,7 @@ from carc_reader.corpus import Corpus, lengths_of
 from carc_reader.examples import Example
 from carc_reader.protocols import SpanModel
 from carc_reader.spans import best_spans, distinct_spans, fenced, log_softmax
-from carc_reader.windows import WindowRanker, Windows
+from carc_reader.windows import ParagraphRanker, WindowRanker, Windows
 from reader_core.cores import side_by_side
 from reader_core.errors import require_min_score, require_top_k
 from reader_core.text.plan import reading_batches
@@ -65,7 +65,11 @@ class Reading:
         self.calibration = model.calibration
         self.corpus = Corpus.of(examples, model.token_pattern)
         self.batcher = Batcher(self.corpus, model.vocabulary, model.settings)
-        self.ranker = WindowRanker(self.batcher, model.settings)
+        self.ranker = (
+            WindowRanker(self.batcher, model.settings)
+            if self.calibration is None
+            else ParagraphRanker(self.batcher, model.settings, examples)
+        )
         self._paragraphs = self._number_paragraphs() if within_paragraphs else None
         self._warn_of_unknown_words()
 

@@ -1,17 +1,29 @@
 """Cutting a long passage into windows, and guessing which of them holds the answer."""
 
+import itertools
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from carc_reader.batches import Batcher
+from carc_reader.corpus import lengths_of
+from carc_reader.examples import Example
 from carc_reader.protocols import TextSettings
+from carc_reader.stop_words import telling
 
-SATURATION = 1.2  # BM25's usual k1
-# Chosen on SQuAD's training articles: how sharply a lower score discounts a window, and how many
-# times shorter than a window the stretches are that stand for sentences.
-SHARPNESS = 0.4
+SATURATION, LENGTH_NORM = 1.2, 0.75  # BM25's usual k1 and b
+# Chosen on SQuAD's training articles: how sharply a lower score discounts a window, how many times
+# shorter than a window the stretches are that stand for sentences, and what two neighbouring words
+# count against one word.
+SHARPNESS, PARAGRAPH_SHARPNESS = 0.4, 0.15
 STRETCHES = 8
+PAIR_WEIGHT = 0.3
+
+_EMPTY_LINE = re.compile(r"\n[^\S\n]*\n")
+
+Matches = list[tuple[np.ndarray, float]]  # each term's places in the passage, and its weight
 
 
 class Windows(NamedTuple):
@@ -22,8 +34,13 @@ class Windows(NamedTuple):
 
 
 class WindowRanker:
+    """Windows of one width, ranked by the question's words."""
+
+    sharpness = SHARPNESS
+
     def __init__(self, batcher: Batcher, settings: TextSettings) -> None:
         self.batcher, self.settings = batcher, settings
+        self.stretch_tokens = max(2, settings.window_tokens // STRETCHES)
         self._indexes: dict[int, _Index] = {}
 
     def windows(self, example: int) -> Windows:
@@ -32,37 +49,90 @@ class WindowRanker:
         if stop - start <= max(self.settings.whole_passage_tokens, self.settings.window_tokens):
             return Windows(corpus.passages[example : example + 1], np.ones(1))
         if start not in self._indexes:
-            self._indexes[start] = _Index(self._terms(start, stop), self.settings.window_tokens)
+            self._indexes[start] = _Index(self._terms(start, stop), *self._cut(example))
         index = self._indexes[start]
-        scores = index.match(self._terms(*corpus.questions[example]))
+        scores = index.scores(self._matches(example, index))
         order = np.argsort(-scores, kind="stable")
-        weights = np.exp(SHARPNESS * (scores[order] - scores.max()))
+        weights = np.exp(self.sharpness * (scores[order] - scores.max()))
         return Windows(start + index.windows[order], weights)
+
+    def _cut(self, example: int) -> tuple[np.ndarray, np.ndarray]:
+        """The passage's windows and its stretches."""
+        start, stop = self.batcher.corpus.passages[example]
+        length, width = stop - start, self.settings.window_tokens
+        return _overlapping(length, width), _overlapping(length, self.stretch_tokens)
+
+    def _matches(self, example: int, index: "_Index") -> Matches:
+        terms = self._terms(*self.batcher.corpus.questions[example])
+        return [(index.places(term), 1.0) for term in np.unique(terms)]
 
     def _terms(self, start: int, stop: int) -> np.ndarray:
         return self.batcher.stems[self.batcher.corpus.tokens[start:stop] + 1]
 
 
+class ParagraphRanker(WindowRanker):
+    """For a model whose scores compare across passages: it reads paragraphs, and has more say."""
+
+    sharpness = PARAGRAPH_SHARPNESS
+
+    def __init__(
+        self, batcher: Batcher, settings: TextSettings, examples: Sequence[Example]
+    ) -> None:
+        super().__init__(batcher, settings)
+        self.examples = examples
+
+    def _cut(self, example: int) -> tuple[np.ndarray, np.ndarray]:
+        width, windows, stretches = self.settings.window_tokens, [], []
+        for first, stop in itertools.pairwise(self._paragraph_edges(example)):
+            length = stop - first
+            windows.append(first + _overlapping(length, width if length > 1.5 * width else length))
+            stretches.append(first + _overlapping(length, self.stretch_tokens))
+        return np.concatenate(windows), np.concatenate(stretches)
+
+    def _paragraph_edges(self, example: int) -> list[int]:
+        """A paragraph that is as short as a heading joins the next."""
+        corpus, edges, shortest = self.batcher.corpus, [0], 2 * self.stretch_tokens
+        starts = corpus.offsets[slice(*corpus.passages[example]), 0]
+        breaks = [found.start() for found in _EMPTY_LINE.finditer(self.examples[example].context)]
+        for token in starts.searchsorted(breaks).tolist():
+            if edges[-1] + shortest <= token <= len(starts) - shortest:
+                edges.append(token)
+        return [*edges, len(starts)]
+
+    def _matches(self, example: int, index: "_Index") -> Matches:
+        corpus = self.batcher.corpus
+        start, stop = corpus.questions[example]
+        terms = self._terms(start, stop).tolist()
+        words = [corpus.words[token].lower() for token in corpus.tokens[start:stop]]
+        kept = set(telling([word for word in words if word[0].isalnum()]))
+        singles = {term for term, word in zip(terms, words, strict=True) if word in kept}
+        return [(index.places(term), 1.0) for term in sorted(singles)] + [
+            (np.intersect1d(index.places(first), index.places(second) - 1), PAIR_WEIGHT)
+            for first, second in dict.fromkeys(itertools.pairwise(terms))
+        ]
+
+
 class _Index:
     """Where each term occurs in one passage."""
 
-    def __init__(self, terms: np.ndarray, width: int) -> None:
+    def __init__(self, terms: np.ndarray, windows: np.ndarray, stretches: np.ndarray) -> None:
         self.positions = np.argsort(terms, kind="stable")
         self.sorted_terms = terms[self.positions]
-        self.windows = _overlapping(len(terms), width)
-        self.stretches = _overlapping(len(terms), max(2, width // STRETCHES))
-        first = self.stretches[:, 0].searchsorted(self.windows[:, 0])
-        last = self.stretches[:, 1].searchsorted(self.windows[:, 1], side="right") - 1
+        self.windows, self.stretches = windows, stretches
+        first = stretches[:, 0].searchsorted(windows[:, 0])
+        last = stretches[:, 1].searchsorted(windows[:, 1], side="right") - 1
         self.inside = np.minimum(
             first[:, None] + np.arange((last - first).max() + 1), last[:, None]
         )
 
-    def match(self, question: np.ndarray) -> np.ndarray:
+    def places(self, term: int) -> np.ndarray:
+        edges = np.array([term, term + 1], self.sorted_terms.dtype)  # a wider type would copy them
+        return self.positions[slice(*self.sorted_terms.searchsorted(edges))]
+
+    def scores(self, matches: Matches) -> np.ndarray:
         """Each window's score, plus that of the best stretch inside it."""
-        terms = np.unique(question)
-        edges = (self.sorted_terms.searchsorted(terms, side) for side in ("left", "right"))
-        places = [self.positions[first:stop] for first, stop in zip(*edges, strict=True)]
-        return _bm25(places, self.windows) + _bm25(places, self.stretches)[self.inside].max(axis=1)
+        stretches = _bm25(matches, self.stretches)
+        return _bm25(matches, self.windows) + stretches[self.inside].max(axis=1)
 
 
 def _overlapping(length: int, width: int) -> np.ndarray:
@@ -71,12 +141,12 @@ def _overlapping(length: int, width: int) -> np.ndarray:
     return np.stack([starts, starts + width], axis=1)
 
 
-def _bm25(places: list[np.ndarray], ranges: np.ndarray) -> np.ndarray:
-    """Each range's score for terms at these places. Ranges of one width need no length norm."""
-    scores = np.zeros(len(ranges))
-    for positions in places:
+def _bm25(matches: Matches, ranges: np.ndarray) -> np.ndarray:
+    scores, lengths = np.zeros(len(ranges)), lengths_of(ranges)
+    saturation = SATURATION * (1 - LENGTH_NORM + LENGTH_NORM * (lengths / lengths.mean()))
+    for positions, weight in matches:
         before, through = positions.searchsorted(ranges.T)
         counts = through - before
         rarity = np.log((len(ranges) + 1) / (np.count_nonzero(counts) + 0.5))
-        scores += rarity * counts * (SATURATION + 1) / (counts + SATURATION)
+        scores += weight * rarity * counts * (SATURATION + 1) / (counts + saturation)
     return scores

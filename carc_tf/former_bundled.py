@@ -21,6 +21,10 @@ RELEASED: tuple[dict[str, str], ...] = (
         "initial model": "b2c105eb445c931a32c89bd4f7aeade82c22cae8c7078ab7339aeaf8f4bacc41",
         "word vectors": "d1f18685e7b25b9cc06305d473c203fc203908b89d59b434dabd82f291cfedb8",
     },
+    {
+        "initial model": "640fdda12fb87388c49fe968b62093051bdbb9af7f6d778d40904520d80f016f",
+        "word vectors": "2587037aafce79bfcff8a9f64ec4762f21cca1295c574945f23578b88d32e48f",
+    },
 )
 
 

@@ -36,9 +36,11 @@ def scores_of(reader: Any, examples: Sequence[Example]) -> dict[str, float]:
     return carc_reader.score(examples, {example.id: found.answer for example, found in answers})
 
 
-def paragraph_and_article(reader: Any, examples: Sequence[Example]) -> dict[str, dict[str, float]]:
+def paragraph_and_article(
+    reader: Any, examples: Sequence[Example], questions: int = QUESTIONS
+) -> dict[str, dict[str, float]]:
     """A sample's scores, with each question asked of its paragraph and of its whole article."""
-    sample = random.Random(0).sample(examples, min(QUESTIONS, len(examples)))
+    sample = random.Random(0).sample(examples, min(questions, len(examples)))
     articles = articles_of(examples)
     whole = [dataclasses.replace(each, context=articles[each.title]) for each in sample]
     return {"paragraph": scores_of(reader, sample), "article": scores_of(reader, whole)}
@@ -47,7 +49,8 @@ def paragraph_and_article(reader: Any, examples: Sequence[Example]) -> dict[str,
 @click.command()
 @click.argument("dev", type=options.FILE)
 @click.option("--model", help="By default, the bundled one.")
-def main(dev: Path, model: str | None) -> None:
+@click.option("--questions", type=click.IntRange(1), default=QUESTIONS, help="To ask of articles.")
+def main(dev: Path, model: str | None, questions: int) -> None:
     """Ask SQuAD's questions of ever longer texts, and of their whole articles."""
     reader, examples = open_reader(model), carc_reader.read_examples(dev)
     words = " ".join(dict.fromkeys(example.context for example in examples)).split()
@@ -56,7 +59,7 @@ def main(dev: Path, model: str | None) -> None:
         # No word of this question is in the text, so every window is read: the worst case.
         taken = seconds(functools.partial(reader.answer, "Xyzzy", " ".join(words[:count])))
         print_json({"words": count, "seconds": taken, "peak GB": memory.host_peak()})
-    for name, scores in paragraph_and_article(reader, examples).items():
+    for name, scores in paragraph_and_article(reader, examples, questions).items():
         print_json({"context": name, **scores})
 
 

@@ -27,7 +27,7 @@ _BINS = 10
 @click.argument("dev", type=options.FILE)
 @click.argument("dev2", type=options.FILE)
 @click.option("--model", help="By default, the bundled one.")
-@click.option("--min-score", type=float, default=0.5, help="A threshold that DEV2 did not choose.")
+@click.option("--min-score", type=float, default=0.6, help="Chosen on the withheld articles.")
 @click.option("--plot", type=Path, help="A .png of accuracy against score.")
 def main(dev: Path, dev2: Path, model: str | None, min_score: float, plot: Path | None) -> None:
     """DEV is SQuAD 1.1's dev set, and DEV2 is SQuAD 2.0's."""

@@ -28,9 +28,10 @@ logger = logging.getLogger(__name__)
 
 # Chosen on SQuAD's training articles. A passage weighs exp(SHARPNESS × (its score - the best)).
 SHARPNESS = 0.3
-LEAST_WEIGHT = 0.05
+CALIBRATED_SHARPNESS = 0.1
+WIDEST_GAP = 12  # a passage that scores further below the best is not read
 PASSAGES = 10
-MIN_SCORE = 0.05
+MIN_SCORE = 0.2
 
 _QUESTIONS_AT_ONCE = 500
 _MOST_NAMED = 20
@@ -113,12 +114,12 @@ class Documents:
                 yield [each for each in best if each.score >= min_score] or [none]
 
     def _read(self, questions: list[str], top_k: int) -> list[list[Evidence]]:
+        sharpness = SHARPNESS if self.reader.calibration is None else CALIBRATED_SHARPNESS
         chosen = [
-            (row, hit, weight)
+            (row, hit, math.exp(-sharpness * gap))
             for row, hits in enumerate(self._index.search(questions, max(PASSAGES, top_k)))
             for rank, hit in enumerate(hits)
-            if (weight := math.exp(SHARPNESS * (hit.score - hits[0].score))) >= LEAST_WEIGHT
-            or rank < top_k
+            if (gap := hits[0].score - hit.score) <= WIDEST_GAP or rank < top_k
         ]
         examples = [Example("", questions[row], hit.text) for row, hit, _ in chosen]
         answers = Reading(self.reader, examples, within_paragraphs=True).answers(top_k)

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from carc_reader.documents.passages import sentences_of
-from carc_reader.documents.terms import telling, words_of
+from carc_reader.documents.terms import words_of
+from carc_reader.stop_words import telling
+from carc_reader.windows import PAIR_WEIGHT
 
-PAIR_WEIGHT = 0.3  # of two neighbouring words, against one word; chosen on training articles
 _STEM_CHARS = 5
 
 Term = tuple[str, ...]

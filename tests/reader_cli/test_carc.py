@@ -94,7 +94,7 @@ def test_evaluate_is_predict_then_score_and_the_bundled_model_reads_well(tmp_pat
     assert invoke(main, "predict", DEV, "--out", tmp_path / "answers.csv").exit_code == 0
     assert json.loads(invoke(main, "score", DEV, tmp_path / "answers.csv").stdout) == scores
     assert scores["f1"] > 70
-    assert BUNDLED.stat().st_size <= 30e6
+    assert BUNDLED.stat().st_size <= 40e6
 
 
 def test_explain_writes_a_page(tmp_path):
