@@ -39,6 +39,7 @@ def explain(model: CARC, question: str, context: str) -> str:
         "last": best.last - best.window[0],
         "start": np.exp(log_probs[0, 0]).tolist(),
         "end": np.exp(log_probs[0, 1]).tolist(),
+        "is_chance": model.settings.no_answer,
         "relevance": maps["filter"].tolist() if "filter" in maps else None,
         "is_coattention": model.settings.attention == "coattention",
         "attention_image": _image(maps["attention"].T),

@@ -104,6 +104,12 @@ def test_the_page_is_self_contained_and_keeps_users_text_as_text(tiny_carc):
     assert len(page.addresses) == 2 and all(each.startswith("data:") for each in page.addresses)
 
 
+def test_the_page_says_when_the_score_is_not_the_pointers_product(tiny_carc):
+    asked = "Who met Bob?", "Ann met Bob."
+    assert "not that product" in carc_tf.explain(carc_tf.load(), *asked)
+    assert "not that product" not in carc_tf.explain(tiny_carc, *asked)
+
+
 def test_the_page_of_a_long_text_shows_the_window_with_the_answer(tiny_carc):
     page = carc_tf.explain(tiny_carc, "Where?", LONG)
     assert tiny_carc.answer("Where?", LONG).answer in Page(page).text
