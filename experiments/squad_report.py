@@ -98,7 +98,7 @@ def _judge(claim: Claim, whole: Runs, is_full: bool) -> Row:
         for difference, other in zip(differences, claim.than, strict=True)
     )
     shown = "; ".join(evidence)
-    if claim.measure.startswith("late"):  # a change already, which reads badly as a difference
+    if own.is_bare:  # with no interval, its difference from a threshold would say no more
         shown = f"{Figure(own)}, where {claim.than[0]} counts"
     return row | {"Our runs": found, "Evidence": f"{claim.measure}: {shown}"}
 
