@@ -35,11 +35,14 @@ class Batcher:
         are padded to a multiple of `multiple`."""
         passage, positions = self._padded(passages, multiple)
         question, _ = self._padded(questions, multiple)
-        table = np.unique(np.concatenate([[0], passage.ravel(), question.ravel()]))
+        used = np.zeros(len(self.word_ids), bool)  # marking is quicker than sorting
+        used[0] = used[passage] = used[question] = True
+        table, rows = np.flatnonzero(used), np.empty(len(used), np.int32)
+        rows[table] = np.arange(len(table))
         inputs = {
             "offsets": self.corpus.offsets[positions],
-            "passage": table.searchsorted(passage).astype(np.int32),
-            "question": table.searchsorted(question).astype(np.int32),
+            "passage": rows[passage],
+            "question": rows[question],
             "word_chars": self.word_chars[table],
             "word_ids": self.word_ids[table],
         }
