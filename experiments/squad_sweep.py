@@ -9,6 +9,7 @@ import numpy as np
 
 from carc_reader.batches import Batcher
 from carc_reader.corpus import Corpus, examples_digest
+from carc_reader.reading import Reading
 from carc_reader.scoring import question_scores
 from carc_tf import CARC, Example, official, read_examples, score
 from carc_tf.settings import RECIPES, Settings
@@ -90,7 +91,8 @@ class SquadWorkload:
     def task(self, settings: Settings) -> loop.Task:
         self._answers = None
         task = make_task(self.train, self.dev, self.vectors, settings)
-        return dataclasses.replace(task, evaluate=self._evaluate)
+        reading = functools.cache(lambda model: Reading(model, self.dev))
+        return dataclasses.replace(task, evaluate=lambda model: self._evaluate(reading(model)))
 
     def measure(self, run: loop.Run) -> records.Record:
         """Each question's figures under the last step's weights, with dropout off."""
@@ -106,8 +108,8 @@ class SquadWorkload:
             "questions": {name: records.pack(values) for name, values in figures.items()},
         }
 
-    def _evaluate(self, model: CARC) -> dict[str, float]:
-        self._answers = _answers(model, self.dev)  # the last ones serve `measure` too
+    def _evaluate(self, reading: Reading) -> dict[str, float]:
+        self._answers = _texts(reading)  # the last ones serve `measure` too
         return score(self.dev, self._answers)
 
 
@@ -117,8 +119,12 @@ def _sample(examples: list[Example], count: int) -> list[Example]:
 
 
 def _answers(model: CARC, examples: list[Example]) -> dict[str, str]:
-    answers = zip(examples, model.answer_all(examples), strict=True)
-    return {example.id: found.answer for example, found in answers}
+    return _texts(Reading(model, examples))
+
+
+def _texts(reading: Reading) -> dict[str, str]:
+    answers = zip(reading.examples, reading.answers(), strict=True)
+    return {example.id: found[0].answer for example, found in answers}
 
 
 def _capped(model: CARC, examples: list[Example], answers: dict[str, str]) -> dict[str, str]:
