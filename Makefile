@@ -11,6 +11,11 @@ given = $(if $(filter command line,$(origin $(1))),$(value $(1)))
 quoted = '$(subst ','\'',$(1))'
 path = $(if $(filter ~/%,$(firstword $(1))),"$$HOME"$(call quoted,$(subst ~/,/,$(1))),$(call quoted,$(1)))
 option = $(if $(call given,$(1)),--$(2) $(call path,$(call given,$(1))))
+# BACKEND=torch runs the tables on PyTorch, in an environment of its own.
+ON := $(or $(call given,BACKEND),tensorflow)
+$(if $(filter tensorflow torch,$(ON)),,$(error BACKEND must be tensorflow or torch, not $(ON)))
+RUN_READY := $(if $(filter torch,$(ON)),$(TORCH_READY),$(READY))
+RUN := $(if $(call given,BACKEND),KERAS_BACKEND=$(ON) )$(dir $(RUN_READY))bin/python -m
 CHANGES = $(foreach pair,$(call given,SET),--set $(call quoted,$(pair)))
 SWEEP = $(call option,BUDGET,budget) $(call option,STEPS,steps) $(call option,CELL,cell) \
 	$(call option,RUNS,runs) $(call option,NOTE,note) $(CHANGES)
@@ -39,26 +44,26 @@ test: $(READY)
 test-torch: $(READY) $(TORCH_READY)
 	$(BIN)/pytest -m torch
 
-data: $(READY)
-	@$(BIN)/python -m experiments data
+data: $(RUN_READY)
+	@$(RUN) experiments data
 
-reproduce-squad: $(READY)
-	@$(BIN)/python -m experiments carc squad $(CARC)
+reproduce-squad: $(RUN_READY)
+	@$(RUN) experiments carc squad $(CARC)
 
-ablation learning-rate dropout: $(READY)
-	@$(BIN)/python -m experiments carc $@ $(CARC)
+ablation learning-rate dropout: $(RUN_READY)
+	@$(RUN) experiments carc $@ $(CARC)
 
-table: $(READY)
-	@$(BIN)/python -m experiments carc $(call path,$(call given,TABLE)) $(CARC)
+table: $(RUN_READY)
+	@$(RUN) experiments carc $(call path,$(call given,TABLE)) $(CARC)
 
-reproduce-cbt: $(READY)
-	@$(BIN)/python -m experiments cloze $(call quoted,cbt-$(or $(call given,KIND),NE)) $(ASREADER)
+reproduce-cbt: $(RUN_READY)
+	@$(RUN) experiments cloze $(call quoted,cbt-$(or $(call given,KIND),NE)) $(ASREADER)
 
-reproduce-cnn: $(READY)
-	@$(BIN)/python -m experiments cloze $(call quoted,$(or $(call given,CORPUS),cnn)) $(ASREADER)
+reproduce-cnn: $(RUN_READY)
+	@$(RUN) experiments cloze $(call quoted,$(or $(call given,CORPUS),cnn)) $(ASREADER)
 
-report: $(READY)
-	@$(BIN)/python -m experiments report $(call option,RUNS,runs)
+report: $(RUN_READY)
+	@$(RUN) experiments report $(call option,RUNS,runs)
 
 benchmark: $(READY)
 	@$(BIN)/python -m experiments.benchmark $(FILES) $(call option,CLOZE,cloze) \
@@ -72,8 +77,8 @@ bundled-model: $(READY) $(TEACHER_READY)
 bundled-graph: $(READY)
 	$(BIN)/python -c 'from carc_tf import bundled_model; bundled_model.write_graph_beside()'
 
-check-gpu: $(READY)
-	@$(BIN)/python -m experiments.check_gpu
+check-gpu: $(RUN_READY)
+	@$(RUN) experiments.check_gpu
 
 # A finished environment keeps its Python, unless PYTHON= names another.
 python_of = $(if $(or $(call given,PYTHON),$(if $(wildcard $(1)/ready),,new)),$(PYTHON),$(1)/bin/python)
