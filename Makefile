@@ -12,10 +12,10 @@ quoted = '$(subst ','\'',$(1))'
 path = $(if $(filter ~/%,$(firstword $(1))),"$$HOME"$(call quoted,$(subst ~/,/,$(1))),$(call quoted,$(1)))
 option = $(if $(call given,$(1)),--$(2) $(call path,$(call given,$(1))))
 # BACKEND=torch runs the tables on PyTorch, in an environment of its own.
-ON := $(or $(call given,BACKEND),tensorflow)
-$(if $(filter tensorflow torch,$(ON)),,$(error BACKEND must be tensorflow or torch, not $(ON)))
-RUN_READY := $(if $(filter torch,$(ON)),$(TORCH_READY),$(READY))
-RUN := $(if $(call given,BACKEND),KERAS_BACKEND=$(ON) )$(dir $(RUN_READY))bin/python -m
+CHOSEN_BACKEND := $(or $(call given,BACKEND),tensorflow)
+$(if $(filter tensorflow torch,$(CHOSEN_BACKEND)),,$(error BACKEND must be tensorflow or torch, not $(CHOSEN_BACKEND)))
+BACKEND_READY := $(if $(filter torch,$(CHOSEN_BACKEND)),$(TORCH_READY),$(READY))
+PYTHON_MODULE := $(if $(call given,BACKEND),KERAS_BACKEND=$(CHOSEN_BACKEND) )$(dir $(BACKEND_READY))bin/python -m
 CHANGES = $(foreach pair,$(call given,SET),--set $(call quoted,$(pair)))
 SWEEP = $(call option,BUDGET,budget) $(call option,STEPS,steps) $(call option,CELL,cell) \
 	$(call option,RUNS,runs) $(call option,NOTE,note) $(CHANGES)
@@ -44,26 +44,26 @@ test: $(READY)
 test-torch: $(READY) $(TORCH_READY)
 	$(BIN)/pytest -m torch
 
-data: $(RUN_READY)
-	@$(RUN) experiments data
+data: $(BACKEND_READY)
+	@$(PYTHON_MODULE) experiments data
 
-reproduce-squad: $(RUN_READY)
-	@$(RUN) experiments carc squad $(CARC)
+reproduce-squad: $(BACKEND_READY)
+	@$(PYTHON_MODULE) experiments carc squad $(CARC)
 
-ablation learning-rate dropout: $(RUN_READY)
-	@$(RUN) experiments carc $@ $(CARC)
+ablation learning-rate dropout: $(BACKEND_READY)
+	@$(PYTHON_MODULE) experiments carc $@ $(CARC)
 
-table: $(RUN_READY)
-	@$(RUN) experiments carc $(call path,$(call given,TABLE)) $(CARC)
+table: $(BACKEND_READY)
+	@$(PYTHON_MODULE) experiments carc $(call path,$(call given,TABLE)) $(CARC)
 
-reproduce-cbt: $(RUN_READY)
-	@$(RUN) experiments cloze $(call quoted,cbt-$(or $(call given,KIND),NE)) $(ASREADER)
+reproduce-cbt: $(BACKEND_READY)
+	@$(PYTHON_MODULE) experiments cloze $(call quoted,cbt-$(or $(call given,KIND),NE)) $(ASREADER)
 
-reproduce-cnn: $(RUN_READY)
-	@$(RUN) experiments cloze $(call quoted,$(or $(call given,CORPUS),cnn)) $(ASREADER)
+reproduce-cnn: $(BACKEND_READY)
+	@$(PYTHON_MODULE) experiments cloze $(call quoted,$(or $(call given,CORPUS),cnn)) $(ASREADER)
 
-report: $(RUN_READY)
-	@$(RUN) experiments report $(call option,RUNS,runs)
+report: $(BACKEND_READY)
+	@$(PYTHON_MODULE) experiments report $(call option,RUNS,runs)
 
 benchmark: $(READY)
 	@$(BIN)/python -m experiments.benchmark $(FILES) $(call option,CLOZE,cloze) \
@@ -77,8 +77,8 @@ bundled-model: $(READY) $(TEACHER_READY)
 bundled-graph: $(READY)
 	$(BIN)/python -c 'from carc_tf import bundled_model; bundled_model.write_graph_beside()'
 
-check-gpu: $(RUN_READY)
-	@$(RUN) experiments.check_gpu
+check-gpu: $(BACKEND_READY)
+	@$(PYTHON_MODULE) experiments.check_gpu
 
 # A finished environment keeps its Python, unless PYTHON= names another.
 python_of = $(if $(or $(call given,PYTHON),$(if $(wildcard $(1)/ready),,new)),$(PYTHON),$(1)/bin/python)
