@@ -3,12 +3,12 @@
 import io
 from collections.abc import Callable, Sequence
 
-import onnxruntime
 import torch
 import transformers
 
 from experiments.benchmark.timing import PASSAGE_WORDS, Result, latencies, seconds
 from reader_core.cores import usable_cores
+from reader_core.text.exports import import_onnxruntime
 
 NAME = "distilbert/distilbert-base-cased-distilled-squad"
 _BATCH_SIZE = 8
@@ -53,6 +53,7 @@ def _on_onnx_runtime(model: torch.nn.Module) -> Callable:
     torch.onnx.export(
         model, (padded, padded), graph, input_names=names, dynamic_axes=axes, dynamo=False
     )
+    onnxruntime = import_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = usable_cores()
     runtime = onnxruntime.InferenceSession(graph.getvalue(), options, ["CPUExecutionProvider"])

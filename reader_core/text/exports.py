@@ -1,8 +1,10 @@
 """What an export says of itself, and running an ONNX one."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from reader_core.errors import InputError, other_readers, require_path
@@ -12,10 +14,18 @@ FORMAT_VERSION = 1
 DESCRIPTION = "reader.json"  # a key of an ONNX file's metadata, or one of a SavedModel's assets
 
 
+def import_onnxruntime() -> ModuleType:
+    """The one place that imports it, since it reports to its makers unless it is told not to."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import, which would store a device id
+    import onnxruntime  # noqa: TID251
+
+    onnxruntime.disable_telemetry_events()  # Windows's tracing ignores the variable
+    return onnxruntime
+
+
 def open_onnx(given: object, reader: str) -> tuple[dict[str, Any], Callable[[Inputs], Inputs]]:
     """The description of an export of this `reader`, and a function from a batch to its outputs."""
-    import onnxruntime  # not needed to read or score files
-
+    onnxruntime = import_onnxruntime()
     path = require_path(given, "model")
     if not path.exists():
         raise InputError(f"{path}: there is no such model file")

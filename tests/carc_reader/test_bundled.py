@@ -4,6 +4,7 @@ import pytest
 
 import carc_reader
 from carc_reader import InputError
+from tests.support import finish, start
 
 READER = carc_reader.load()
 
@@ -27,3 +28,23 @@ def test_no_answer_cuts_a_character():
 def test_a_bad_top_k_is_refused(top_k):
     with pytest.raises(InputError, match="top_k must be"):
         READER.top_answers("Who?", "Ann met Bob.", top_k)
+
+
+def test_onnx_runtime_starts_with_its_telemetry_off(tmp_path, monkeypatch):
+    """The import is watched, so that it never happens with telemetry on, even if this fails."""
+    program = """
+import os, sys
+
+def watch(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        assert os.environ.get("ORT_DISABLE_TELEMETRY") == "1"
+        print("watched")
+
+sys.addaudithook(watch)
+import carc_reader
+print(carc_reader.load().answer("Who met Bob?", "Ann met Bob.").answer)
+"""
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    assert finish(start("-c", program, **home))[0].split() == ["watched", "Ann"]
+    assert not list(tmp_path.iterdir())  # where it would keep a device id
