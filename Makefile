@@ -71,8 +71,8 @@ benchmark: $(READY)
 
 # The teacher has an environment of its own, since PyTorch would replace TensorFlow's cuDNN.
 bundled-model: $(READY) $(TEACHER_READY)
-	@KERAS_BACKEND=torch .venv-teacher/bin/python -m experiments.bundled $(BUNDLED) --only-teacher
-	@$(BIN)/python -m experiments.bundled $(BUNDLED)
+	@KERAS_BACKEND=torch .venv-teacher/bin/python -m experiments.bundled.making $(BUNDLED) --only-teacher
+	@$(BIN)/python -m experiments.bundled.making $(BUNDLED)
 
 bundled-graph: $(READY)
 	$(BIN)/python -c 'from carc_tf import bundled_model; bundled_model.write_graph_beside()'

@@ -10,8 +10,8 @@ from carc_reader.corpus import Corpus
 from carc_reader.examples import Example
 from carc_reader.reading import Reading
 from carc_reader.scoring import question_scores, score
+from carc_tf.data.negatives import Negatives
 from carc_tf.model import CARC
-from carc_tf.negatives import Negatives
 
 FEWEST_TO_CALIBRATE = 200  # answered questions; with fewer, a model keeps the calibration it has
 NEGATIVES_PER_ANSWER = 0.5

@@ -10,11 +10,12 @@ from keras import ops
 
 from carc_reader.examples import Example, as_examples
 from carc_reader.reader import Reader
-from carc_tf import datasets, layers
+from carc_tf import layers
+from carc_tf.data import datasets
+from carc_tf.data.soft_labels import soft_loss
 from carc_tf.metrics import F1, ExactMatch
 from carc_tf.own_layers import layer_class
 from carc_tf.settings import Settings
-from carc_tf.soft_labels import soft_loss
 from carc_tf.spans import best_span, loss_against_none, span_loss, span_or_none_loss, with_no_answer
 from reader_core.errors import InputError
 from reader_core.text.tokens import PATTERN

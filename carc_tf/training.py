@@ -14,13 +14,14 @@ import numpy as np
 from carc_reader.corpus import NO_ANSWER, Corpus, examples_digest
 from carc_reader.examples import Example, as_examples
 from carc_reader.formats import read_examples
-from carc_tf import former_bundled, repairs
+from carc_tf import former_bundled
 from carc_tf.bundled_model import load
+from carc_tf.data import repairs
+from carc_tf.data.soft_labels import SoftLabels
+from carc_tf.data.training_set import TrainingSet
 from carc_tf.evaluation import Evaluation
 from carc_tf.model import CARC
 from carc_tf.settings import ARCHITECTURE, CORRECTED, FINE_TUNING, INHERITED, RECIPES, Settings
-from carc_tf.soft_labels import SoftLabels
-from carc_tf.training_set import TrainingSet
 from carc_tf.word_vectors import choose_vectors
 from reader_core.errors import InputError
 from reader_core.files import value_digest

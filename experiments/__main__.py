@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
-from experiments import Experiment, records
-from experiments.cloze import BENCHMARKS
+from experiments import Experiment
+from experiments.sweeps import records
+from experiments.tables.cloze import BENCHMARKS
 from reader_cli import options
 from reader_cli.output import print_text
 from reader_cli.process import import_file, start_keras
@@ -50,7 +51,8 @@ def carc(name: str, recipe: str, seeds: str, **given: Any) -> None:
     if not re.fullmatch(r"[0-9]+([ ,]+[0-9]+)*", seeds.strip()):
         raise InputError(f"seeds must be whole numbers between commas or spaces, not {seeds!r}")
     start_keras()
-    from experiments import runner, squad_report, squad_sweep
+    from experiments.reports import squad_report
+    from experiments.sweeps import runner, squad_sweep
     from reader_core.training.loop import open_devices
 
     experiment, budget = squad_report.EXPERIMENTS.get(name), given["budget"]
@@ -86,8 +88,8 @@ def carc(name: str, recipe: str, seeds: str, **given: Any) -> None:
 def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
     """Train Attention Sum Readers, and compare them, their ensembles and the baselines."""
     start_keras()
-    from experiments import cloze_sweep, runner
-    from experiments.tables import method_of
+    from experiments.reports.writing import method_of
+    from experiments.sweeps import cloze_sweep, runner
     from reader_core.training.loop import open_devices
 
     benchmark, budget, runs = BENCHMARKS[name], given["budget"], given["runs"]
@@ -114,7 +116,7 @@ def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
 def report(runs: Path, publish: Path | None) -> None:
     """Redraw every report from what has finished."""
     start_keras()
-    from experiments import report
+    from experiments.reports import report
 
     if not (folders := report.sweeps_in(runs)):
         raise InputError(f"{runs} holds no sweep: try `make ablation BUDGET=smoke`")
@@ -128,7 +130,7 @@ def report(runs: Path, publish: Path | None) -> None:
 def data() -> None:
     """Download and check the official SQuAD and GloVe."""
     start_keras()
-    from experiments.squad_sweep import find_files
+    from experiments.sweeps.squad_sweep import find_files
 
     print(*find_files("paper", {}).values(), sep="\n")
 
@@ -165,7 +167,7 @@ def _declare(
 
 
 def _show(folder: Path, models: Sequence[Path] = ()) -> None:
-    from experiments.report import write_report
+    from experiments.reports.report import write_report
 
     print_text(write_report(folder))
     click.echo(f"The report is in {folder}", err=True)

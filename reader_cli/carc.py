@@ -11,7 +11,7 @@ import click
 
 import carc_reader
 from carc_reader.documents.asking import MIN_SCORE
-from carc_reader.documents.extraction import STANDARD_INPUT
+from carc_reader.documents.formats.extraction import STANDARD_INPUT
 from carc_reader.documents.index import Index
 from carc_reader.formats import read_predictions, write_predictions
 from carc_reader.formats.questions import read_questions

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from carc_reader.corpus import LONGEST_QUESTION
+from carc_reader.documents.formats.paragraphs import place_at
 from carc_reader.documents.index import Hit, Index
-from carc_reader.documents.paragraphs import place_at
 from carc_reader.documents.passages import sentence_around
 from carc_reader.examples import Example, several
 from carc_reader.exported import load

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from carc_reader.documents.extraction import FORMATS, read_paragraphs, suffix_of
-from carc_reader.documents.paragraphs import Paragraph, Places
+from carc_reader.documents.formats.extraction import FORMATS, read_paragraphs, suffix_of
+from carc_reader.documents.formats.paragraphs import Paragraph, Places
 from carc_reader.documents.passages import passages_of
 from carc_reader.documents.sentences import best_sentence_scores
 from carc_reader.documents.terms import query_for, searchable

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import NamedTuple
 
-from carc_reader.documents.paragraphs import Paragraph, Places, place_at
+from carc_reader.documents.formats.paragraphs import Paragraph, Places, place_at
 from carc_reader.reading import PARAGRAPH_BREAK
 
 # In characters. A paragraph that is short, or follows a short one, joins it up to USUAL.

@@ -13,8 +13,9 @@ from typing import Any
 
 import click
 
-from experiments import sources, tables
 from experiments.benchmark.timing import Result, seconds
+from experiments.reports import writing
+from experiments.sweeps import sources
 from reader_cli import options
 from reader_cli.process import one_line_errors, start_keras
 from reader_core.errors import InputError
@@ -81,7 +82,7 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
     untuned = dict(os.environ)  # each arm sets up its own process
     start_keras()
     from carc_tf import read_examples
-    from experiments.squad_sweep import find_files
+    from experiments.sweeps.squad_sweep import find_files
     from reader_core.layers import hardware
 
     files = find_files(budget, given) | {"cloze": cloze or sources.DATA / "sample-cbt"}
@@ -111,7 +112,7 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
         f"{sizes[1]} stock. Matrix rate: {results['matrix']['flop/s'] / 1e9:.0f} GFLOP/s. "
         f"Peak memory is the {'card' if hardware.gpus() else 'whole process'}'s."
     )
-    parts = ["# Benchmark", tables.as_text(method), *_tables(results), tables.markdown(commands)]
+    parts = ["# Benchmark", writing.as_text(method), *_tables(results), writing.markdown(commands)]
     if "distilbert" not in results:
         parts.append("To time DistilBERT too: `.venv/bin/pip install -e '.[distilbert]'`.")
     write_text(runs / "benchmark.md", text := "\n\n".join(parts) + "\n")
@@ -129,13 +130,13 @@ def _run(arguments: list[str], environment: dict[str, str], given: str = "") -> 
 
 def _whole_commands(
     dev: Path, pair: tuple[str, str], environment: dict[str, str]
-) -> list[tables.Row]:
+) -> list[writing.Row]:
     with tempfile.TemporaryDirectory() as scratch:
         commands = {
             "`carc predict` on the dev set": ["predict", str(dev), f"--out={scratch}/answers.json"],
             "`carc ask`": ["ask", f"--question={pair[0]}", f"--context={pair[1]}"],
         }
-        rows: list[tables.Row] = []
+        rows: list[writing.Row] = []
         for label, own in commands.items():
             taken = seconds(functools.partial(_run, ["reader_cli.carc", *own], environment))
             rows.append({"Whole command, start-up included": label, "Seconds": f"{taken:.1f}"})
@@ -144,7 +145,7 @@ def _whole_commands(
 
 def _tables(results: dict[str, Result]) -> list[str]:
     results = results | {"stock inference": {"examples/s": results["stock"]["inference/s"]}}
-    rows: list[tables.Row] = []
+    rows: list[writing.Row] = []
     for label, name, baseline in _ROWS:
         if name not in results:
             rows.append({"Arm": label, "Examples/s": "not run"})
@@ -163,11 +164,11 @@ def _tables(results: dict[str, Result]) -> list[str]:
                 "Peak GB": f"{peak:.1f}" if peak else "",
             }
         )
-    single: list[tables.Row] = []
+    single: list[writing.Row] = []
     for name, label in _ONE_QUESTION.items():
         if times := {key: ms for key, ms in results.get(name, {}).items() if key.startswith("ms ")}:
             single.append({"One question": label, **{k: f"{ms:,.0f}" for k, ms in times.items()}})
-    return [tables.markdown(rows), tables.markdown(single)]
+    return [writing.markdown(rows), writing.markdown(single)]
 
 
 if __name__ == "__main__":

@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from carc_reader import InputError, read_text
-from carc_reader.documents import passages, word
-from carc_reader.documents.extraction import read_paragraphs
-from carc_reader.documents.paragraphs import Writer, place_at
-from carc_reader.documents.plain import write_plain
+from carc_reader.documents import passages
+from carc_reader.documents.formats import word
+from carc_reader.documents.formats.extraction import read_paragraphs
+from carc_reader.documents.formats.paragraphs import Writer, place_at
+from carc_reader.documents.formats.plain import write_plain
 from tests.documents import pdf_of
 
 

@@ -9,8 +9,8 @@ import carc_tf
 from carc_reader import Example, chances
 from carc_reader.corpus import Corpus
 from carc_tf import evaluation, spans
-from carc_tf.negatives import Negatives
-from carc_tf.training_set import TrainingSet
+from carc_tf.data.negatives import Negatives
+from carc_tf.data.training_set import TrainingSet
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vocabulary import Vocabulary
 from tests.support import DEV, PLAIN, TRAIN, batch_of, checkpoint_arrays, make_carc

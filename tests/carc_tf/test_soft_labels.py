@@ -4,9 +4,9 @@ import pytest
 from carc_reader import Example, read_examples
 from carc_reader.corpus import Corpus
 from carc_tf import RECIPES
-from carc_tf.soft_labels import SoftLabels, soft_loss
+from carc_tf.data.soft_labels import SoftLabels, soft_loss
+from carc_tf.data.training_set import TrainingSet
 from carc_tf.training import make_task
-from carc_tf.training_set import TrainingSet
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.training import loop

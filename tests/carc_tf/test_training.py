@@ -6,10 +6,11 @@ import pytest
 import carc_tf
 from carc_reader.batches import Batcher
 from carc_reader.corpus import Corpus
-from carc_tf import Example, InputError, read_examples, repairs
+from carc_tf import Example, InputError, read_examples
+from carc_tf.data import repairs
+from carc_tf.data.training_set import TrainingSet
 from carc_tf.settings import RECIPES
 from carc_tf.training import hold_out, make_task
-from carc_tf.training_set import TrainingSet
 from reader_core.text.tokens import PATTERN, token_spans
 from reader_core.text.vocabulary import Vocabulary
 from tests.support import DATA, DEV, PLAIN, TRAIN, losses, make_carc

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from carc_reader import Answer, Example
-from experiments import bundled, model_card, teacher
+from experiments.bundled import making, model_card, teacher
 from reader_core.errors import InputError
 from tests.support import invoke
 
@@ -30,12 +30,12 @@ def write_squad(path, articles, answered=True, marked=False):
 
 def test_a_withheld_articles_unanswerable_questions_are_withheld_with_it(tmp_path):
     train = write_squad(tmp_path / "v1.json", range(40))
-    kept, withheld = bundled.split(train, write_squad(tmp_path / "v2.json", range(45), marked=True))
+    kept, withheld = making.split(train, write_squad(tmp_path / "v2.json", range(45), marked=True))
     assert (len(kept), len(withheld)) == (38 * 4, 2 * 4)
     assert sum(each.unanswerable for each in withheld) == 4
     assert {each.context for each in kept}.isdisjoint(each.context for each in withheld)
     with pytest.raises(InputError, match="marks no question"):
-        bundled.split(train, train)
+        making.split(train, train)
 
 
 class Encoding(SimpleNamespace):

@@ -9,14 +9,14 @@ import pytest
 import asreader_tf.settings
 import carc_tf.settings
 from carc_tf import layers
-from experiments import fingerprints, records, sources, squad_sweep
 from experiments.__main__ import main
-from experiments.cells import Cell
-from experiments.declarations import Claim
-from experiments.runner import run_cells
-from experiments.squad_report import EXPERIMENTS
-from experiments.statistics import Estimate, estimate, verdict
-from experiments.tables import Figure
+from experiments.reports.squad_report import EXPERIMENTS
+from experiments.reports.statistics import Estimate, estimate, verdict
+from experiments.reports.writing import Figure
+from experiments.sweeps import fingerprints, records, sources, squad_sweep
+from experiments.sweeps.cells import Cell
+from experiments.sweeps.runner import run_cells
+from experiments.tables.declarations import Claim
 from reader_core.errors import InputError
 from reader_core.text.downloads import Download
 from reader_core.training.loop import Task, open_devices
@@ -43,7 +43,7 @@ class LinearWorkload:
 
 
 def test_budgets_go_on_from_each_other_and_divergence_stops_no_other_cell(tmp_path, monkeypatch):
-    monkeypatch.setattr("experiments.runner.SHORT_STEPS", 4)
+    monkeypatch.setattr("experiments.sweeps.runner.SHORT_STEPS", 4)
     workload = LinearWorkload()
 
     def run(*changes):
@@ -61,8 +61,8 @@ def test_budgets_go_on_from_each_other_and_divergence_stops_no_other_cell(tmp_pa
 
 @pytest.mark.parametrize(("patience", "expected"), [(0, [2, 4]), (5, [4])])
 def test_a_longer_run_leaves_the_short_budget_its_curve(tmp_path, monkeypatch, patience, expected):
-    monkeypatch.setattr("experiments.runner.SHORT_STEPS", 4)
-    monkeypatch.setattr("experiments.runner.SHORT_EVALUATE_EVERY", 2)
+    monkeypatch.setattr("experiments.sweeps.runner.SHORT_STEPS", 4)
+    monkeypatch.setattr("experiments.sweeps.runner.SHORT_EVALUATE_EVERY", 2)
     cell = Cell("cell", SETTINGS.changed({"patience": patience}), LinearWorkload())
     run_cells([cell], tmp_path, open_devices(SETTINGS))
     history = records.read(records.record_path(tmp_path, f"{cell.id}-4"))["history"]

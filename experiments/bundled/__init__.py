@@ -1,0 +1,1 @@
+"""Making and measuring the models that the package carries."""

@@ -1,0 +1,101 @@
+"""The model card's figures on scores: `python -m experiments.bundled.model_card DEV DEV2`."""
+
+import dataclasses
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+import carc_reader
+from carc_reader import Example, chances
+from carc_reader.scoring import question_scores
+from experiments.bundled.documents import scores_of
+from reader_cli import options
+from reader_cli.carc import open_reader
+from reader_cli.output import print_json
+from reader_cli.process import one_line_errors
+from reader_core.files import replacing
+
+_BINS = 10
+
+
+@click.command()
+@click.argument("dev", type=options.FILE)
+@click.argument("dev2", type=options.FILE)
+@click.option("--model", help="By default, the bundled one.")
+@click.option("--min-score", type=float, default=0.6, help="Chosen on the withheld articles.")
+@click.option("--plot", type=Path, help="A .png of accuracy against score.")
+def main(dev: Path, dev2: Path, model: str | None, min_score: float, plot: Path | None) -> None:
+    """DEV is SQuAD 1.1's dev set, and DEV2 is SQuAD 2.0's."""
+    reader, examples = open_reader(model), carc_reader.read_examples(dev)
+    print_json({"passages": "as written", **scores_of(reader, examples)})
+    capitals = [dataclasses.replace(each, context=each.context.upper()) for each in examples]
+    print_json({"passages": "in capitals", **scores_of(reader, capitals)})
+
+    version_2 = carc_reader.read_examples(dev2)
+    scores, f1 = _scored(reader, version_2)
+    unanswerable = np.array([not each.answers for each in version_2])
+    f1_at = {
+        cut / 100: np.where(scores >= cut / 100, f1, unanswerable).mean() for cut in range(101)
+    }
+    for name, cut in (("best", max(f1_at, key=f1_at.__getitem__)), ("given", round(min_score, 2))):
+        print_json({"SQuAD 2.0 threshold": name, "min_score": cut, "f1": 100 * f1_at[cut]})
+
+    own, own_f1 = _scored(reader, examples)
+    negatives = {"marked": scores[unanswerable]}
+    for name, is_near in (("same article", True), ("another article", False)):
+        negatives[name] = _scored(reader, _mismatched(examples, is_near))[0]
+        print_json({"against": name, "auc": chances.auc(own, negatives[name])})
+
+    # One negative to two answerable questions, as in calibrating.
+    draw = np.random.default_rng(0)
+    mixed = np.concatenate([own, *(draw.choice(x, len(own) // 6) for x in negatives.values())])
+    right = np.append(own_f1 >= chances.RIGHT_F1, np.zeros(len(mixed) - len(own)))
+    bins = np.minimum(mixed * _BINS, _BINS - 1).astype(int)
+    points = [(mixed[bins == at].mean(), right[bins == at].mean()) for at in np.unique(bins)]
+    print_json({"right at a score of 0.75 to 0.85": 100 * right[abs(mixed - 0.8) <= 0.05].mean()})
+    if plot:
+        _draw(points, plot)
+
+
+def _scored(reader: Any, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
+    """Each best answer's score, and its F1."""
+    found = reader.answer_all(examples)
+    f1 = [question_scores(x, own.answer).f1 for x, own in zip(examples, found, strict=True)]
+    return np.array([each.score for each in found]), np.array(f1)
+
+
+def _mismatched(examples: Sequence[Example], is_near: bool) -> list[Example]:
+    """Each question on a random paragraph that lacks its answers, of its own article or another."""
+    draw, articles = random.Random(0), defaultdict(list)
+    for title, context in dict.fromkeys((each.title, each.context) for each in examples):
+        articles[title].append(context)
+    asked = []
+    for each in examples:
+        title = each.title if is_near else draw.choice([x for x in articles if x != each.title])
+        answers = [answer.lower() for answer in each.answers]
+        if wrong := [x for x in articles[title] if not any(map(x.lower().__contains__, answers))]:
+            asked.append(Example(each.id, each.question, draw.choice(wrong)))
+    return asked
+
+
+def _draw(points: list[tuple[float, float]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(4.5, 4.5), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], "--", color="grey", label="a true chance")
+    axes.plot(*zip(*points, strict=True), "o-", label="the model")
+    axes.set(xlabel="score", ylabel=f"share of answers with F1 ≥ {chances.RIGHT_F1}")
+    axes.legend()
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=110)
+
+
+if __name__ == "__main__":
+    with one_line_errors():
+        main()

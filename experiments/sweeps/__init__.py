@@ -1,0 +1,1 @@
+"""Training a table's cells, and recording what they measure."""

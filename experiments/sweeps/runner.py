@@ -1,0 +1,139 @@
+"""Trains the cells of a sweep, for either reader, each of them once."""
+
+import dataclasses
+import datetime
+import gc
+import logging
+import math
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import keras
+
+from experiments.sweeps import records
+from experiments.sweeps.cells import Cell
+from reader_core.errors import DivergedError, InputError
+from reader_core.files import replacing
+from reader_core.training import loop
+from reader_core.training.run_folder import FolderInUseError, RunFolder
+
+logger = logging.getLogger(__name__)
+
+SHORT_STEPS = 1_000
+SHORT_EVALUATE_EVERY = 250
+
+
+def run_cells(cells: Sequence[Cell], runs: Path, devices: Any, only: int | None = None) -> None:
+    """Train every unfinished cell, or just the one numbered `only`."""
+    if only is not None and not 1 <= only <= len(cells):
+        raise InputError(f"the cells are numbered from 1 to {len(cells)}, not {only}")
+    for number, cell in enumerate(cells, start=1):
+        state = "finished" if _is_finished(cell, runs) else f"at step {_steps_taken(cell, runs):,}"
+        line = f"{cell.label}, seed {cell.settings.seed}, {cell.settings.steps:,} steps: {state}"
+        logger.info("Cell %d (%s): %s", number, cell.id, line)
+    chosen = cells if only is None else [cells[only - 1]]
+    for position, cell in enumerate(chosen):
+        if _is_finished(cell, runs):
+            continue
+        logger.info("Training %s, seed %d", cell.label, cell.settings.seed)
+        try:
+            _run_cell(cell, runs, devices, _forecaster(chosen[position:], runs))
+        except FolderInUseError:
+            logger.warning("Another process is training %s, so it is left to that one", cell.label)
+
+
+def model_of(cell: Cell, runs: Path) -> Path:
+    return records.record_path(runs, cell.name).with_suffix(".keras")
+
+
+def copy_models(cells: Sequence[Cell], runs: Path, folder: Path) -> list[Path]:
+    """Put each finished cell's best model beside a table's report, under the name of its row."""
+    copies, rows_repeat = [], len({cell.label for cell in cells}) < len(cells)
+    for cell in filter(lambda cell: _is_finished(cell, runs), cells):
+        row = cell.label + f" seed {cell.settings.seed}" * rows_repeat
+        name = "-".join(re.findall(r"[\w.]+", row.lower())) if len(cells) > 1 else ""
+        copy = folder / name / "model.keras"
+        source = (
+            model_of(cell, runs) if cell.workload.keeps_models else _folder_of(cell, runs).model
+        )
+        if source.exists():
+            with replacing(copy) as draft:
+                shutil.copy(source, draft)
+            copies.append(copy)
+    return copies
+
+
+def _folder_of(cell: Cell, runs: Path) -> RunFolder:
+    """A run can't go backwards, so a budget that it has passed gets a folder of its own."""
+    shared, own = (RunFolder(runs / "cells" / name) for name in (cell.id, cell.name))
+    return own if own.path.exists() or shared.steps_taken() > cell.settings.steps else shared
+
+
+def _at_short_budget(cell: Cell) -> Cell:
+    changes = {"steps": SHORT_STEPS}
+    if not cell.settings.patience:  # which counts evaluations, so more of them would stop it sooner
+        changes["evaluate_every"] = min(cell.settings.evaluate_every, SHORT_EVALUATE_EVERY)
+    return dataclasses.replace(cell, settings=cell.settings.changed(changes))
+
+
+def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
+    short = _at_short_budget(cell)
+    passes_short = _steps_taken(cell, runs) <= SHORT_STEPS < cell.settings.steps
+    # A longer run records the short budget on its way, so that budget never trains it again.
+    if passes_short and short.id == cell.id and not _is_finished(short, runs):
+        _run_cell(short, runs, devices, on_line)
+
+    settings, folder = cell.settings, _folder_of(cell, runs)
+    task = dataclasses.replace(cell.workload.task(settings), on_line=on_line)
+    try:
+        run = loop.train(task, settings, folder, devices)
+        history = run.history
+        outcome = {"status": "finished", "history": history, **cell.workload.measure(run)}
+        if cell.workload.keeps_models and devices.is_chief:  # a larger budget replaces the folder's
+            with replacing(model_of(cell, runs)) as draft:
+                shutil.copy(folder.model, draft)
+    except DivergedError:
+        logger.warning("%s diverged", cell.label)
+        history = folder.read_history()
+        outcome = {"status": "diverged", "history": history}
+    machines = loop.machines_of(history) or [loop.describe_machine(settings)]
+    record = {
+        "settings": dataclasses.asdict(settings),
+        "data": cell.workload.description,
+        "hardware": ", then ".join(dict.fromkeys(machines)),
+    }
+    if devices.is_chief:
+        records.write(records.record_path(runs, cell.name), record | outcome)
+    keras.backend.clear_session()
+    gc.collect()
+
+
+def _is_finished(cell: Cell, runs: Path) -> bool:
+    return records.record_path(runs, cell.name).exists()
+
+
+def _steps_taken(cell: Cell, runs: Path) -> int:
+    return _folder_of(cell, runs).steps_taken()
+
+
+def _forecaster(cells: Sequence[Cell], runs: Path) -> Callable[[dict[str, Any]], None]:
+    """Says once, at the first measured speed, how long the cells will take."""
+    said = False
+
+    def forecast(line: dict[str, Any]) -> None:
+        nonlocal said
+        if said:
+            return
+        said = True
+        left = [cell for cell in cells if not _is_finished(cell, runs)]
+        examples = sum(
+            (cell.settings.steps - _steps_taken(cell, runs)) * cell.settings.batch_size
+            for cell in left
+        )
+        time = datetime.timedelta(seconds=math.ceil(examples / line["examples_per_second"]))
+        logger.info("Cells left: %d, which take about %s here, plus evaluation", len(left), time)
+
+    return forecast

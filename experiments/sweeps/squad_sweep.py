@@ -1,0 +1,163 @@
+"""Turns one of CARC's experiments into cells, and measures each one."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from carc_reader.batches import Batcher
+from carc_reader.corpus import Corpus, examples_digest
+from carc_reader.reading import Reading
+from carc_reader.scoring import question_scores
+from carc_tf import CARC, Example, read_examples, score
+from carc_tf.data import official
+from carc_tf.data.training_set import TrainingSet
+from carc_tf.settings import RECIPES, Settings
+from carc_tf.training import make_task
+from experiments.sweeps import fingerprints, records, sources
+from experiments.sweeps.cells import Cell
+from experiments.sweeps.runner import SHORT_EVALUATE_EVERY, SHORT_STEPS
+from experiments.tables.declarations import CAPPED_TOKENS, PAPER_STEPS, Experiment
+from reader_core.files import file_digest
+from reader_core.text.plan import reading_batches
+from reader_core.text.tokens import token_spans
+from reader_core.training import loop
+from reader_core.training.settings import from_recipe
+
+ARCHITECTURE_VERSION = 1  # raise it when the same settings would train another model
+TRAINING_SAMPLE = 1_000
+
+BUDGETS: dict[str, dict[str, object]] = {
+    "paper": {"steps": PAPER_STEPS, "evaluate_every": 1_000},
+    "short": {"steps": SHORT_STEPS, "evaluate_every": SHORT_EVALUATE_EVERY},
+    "smoke": {"steps": 20, "evaluate_every": 10, "batch_size": 10, "units": 16, "char_units": 8},
+}
+_OFFICIAL = {"train": official.TRAIN, "dev": official.DEV, "vectors": official.GLOVE}
+_SAMPLES = {"train": sources.DATA / "sample-train.json", "dev": sources.DATA / "sample-dev.json"}
+
+
+def find_files(budget: str, given: Mapping[str, Path | None]) -> dict[str, Path]:
+    """The user's files, and for the rest the samples (smoke) or the official ones."""
+    files = {role: path for role, path in given.items() if path}
+    if budget == "smoke":
+        return _SAMPLES | files
+    return {
+        role: files.get(role) or sources.downloaded(each, role.upper())
+        for role, each in _OFFICIAL.items()
+    }
+
+
+def settings_for(
+    budget: str, recipe: str, steps: int | None, changes: Mapping[str, object]
+) -> Settings:
+    # In any recipe, the tables test the paper's coattention on SQuAD's text as it is.
+    reading = {"affinity": "plain", "skip_invisible": False}
+    return from_recipe(RECIPES, recipe, reading | BUDGETS[budget] | dict(changes), steps)
+
+
+def cells_of(
+    experiment: Experiment, settings: Settings, seeds: Sequence[int], workload: "SquadWorkload"
+) -> list[Cell]:
+    settings = settings.for_examples(len(workload.train))
+    return [
+        Cell(row.label, settings.changed({**row.changes, "seed": seed}), workload)
+        for seed in seeds
+        for row in experiment.rows
+    ]
+
+
+class SquadWorkload:
+    keeps_models = False
+
+    def __init__(self, files: Mapping[str, Path], questions: int = 0) -> None:
+        """With `questions`, it trains on a fixed sample of that many."""
+        digests = {role: file_digest(path) for role, path in files.items()}
+        self.vectors = files.get("vectors")
+        self.train = _sample(read_examples(files["train"]), questions)
+        self.dev = [example for example in read_examples(files["dev"]) if example.answers]
+        self.identity: object = (
+            ("carc", ARCHITECTURE_VERSION, digests.get("vectors")),
+            *map(examples_digest, (self.train, self.dev)),
+        )
+        self.description = {"train": "", "dev": "", "vectors": "the bundled model's"} | {
+            role: sources.named(path, digests[role], _OFFICIAL[role])
+            for role, path in files.items()
+        }
+        self.description["train"] += f", {len(self.train):,} questions"
+        self.description["dev"] += f", {len(self.dev):,} questions"
+        self._answers: dict[str, str] | None = None
+
+    def task(self, settings: Settings) -> loop.Task:
+        self._answers = None
+        task = make_task(self.train, self.dev, self.vectors, settings)
+        reading = functools.cache(lambda model: Reading(model, self.dev))
+        return dataclasses.replace(task, evaluate=lambda model: self._evaluate(reading(model)))
+
+    def measure(self, run: loop.Run) -> records.Record:
+        """Each question's figures under the last step's weights, with dropout off."""
+        sample = _sample(self.train, TRAINING_SAMPLE)
+        on_dev = self._answers or _answers(run.model, self.dev)
+        figures = _figures(run.model, self.dev, on_dev)
+        on_sample = _figures(run.model, sample, _answers(run.model, sample))
+        figures |= {f"train {name}": values for name, values in on_sample.items()}
+        capped = _scores(self.dev, _capped(run.model, self.dev, on_dev))
+        figures |= {f"capped {name}": capped[name] for name in ("EM", "F1")}
+        return {
+            "fingerprint": fingerprints.of(run.model.settings),
+            "questions": {name: records.pack(values) for name, values in figures.items()},
+        }
+
+    def _evaluate(self, reading: Reading) -> dict[str, float]:
+        self._answers = _texts(reading)  # the last ones serve `measure` too
+        return score(self.dev, self._answers)
+
+
+def _sample(examples: list[Example], count: int) -> list[Example]:
+    chosen = np.random.default_rng(0).permutation(len(examples))[: count or None]
+    return [examples[index] for index in np.sort(chosen)]
+
+
+def _answers(model: CARC, examples: list[Example]) -> dict[str, str]:
+    return _texts(Reading(model, examples))
+
+
+def _texts(reading: Reading) -> dict[str, str]:
+    answers = zip(reading.examples, reading.answers(), strict=True)
+    return {example.id: found[0].answer for example, found in answers}
+
+
+def _capped(model: CARC, examples: list[Example], answers: dict[str, str]) -> dict[str, str]:
+    """The answers under a limit on their length, which changes only those that are over it."""
+    lengths = {name: len(token_spans(text, model.token_pattern)) for name, text in answers.items()}
+    limited = model.copy()
+    limited.settings = model.settings.changed({"longest_answer": CAPPED_TOKENS})
+    return answers | _answers(
+        limited, [each for each in examples if lengths[each.id] > CAPPED_TOKENS]
+    )
+
+
+def _figures(
+    model: CARC, examples: list[Example], answers: dict[str, str]
+) -> dict[str, np.ndarray]:
+    return _scores(examples, answers) | {"loss": _losses(model, examples).round(2)}
+
+
+def _scores(examples: list[Example], answers: dict[str, str]) -> dict[str, np.ndarray]:
+    scores = 100 * np.array([question_scores(each, answers[each.id]) for each in examples])
+    return dict(zip(("EM", "F1", "LCS F1"), scores.T, strict=True))
+
+
+def _losses(model: CARC, examples: list[Example]) -> np.ndarray:
+    limit = model.settings.whole_passage_tokens
+    whole = model.settings.changed({"long_examples": "window", "train_passage_tokens": limit})
+    corpus = Corpus.of(examples, model.token_pattern)
+    usable = TrainingSet(corpus, whole)
+    make_batch = functools.partial(usable.batch, Batcher(corpus, model.vocabulary, whole))
+    losses = np.empty(len(usable.rows))
+    for indices in reading_batches(usable.lengths, token_budget=4_000):
+        inputs, targets = make_batch(indices, np.random.default_rng(0))
+        log_probs = model.infer(model.read, inputs)[0]
+        losses[indices] = -np.take_along_axis(log_probs, targets[:, :, None], 2).sum(axis=(1, 2))
+    return losses

@@ -1,0 +1,1 @@
+"""One short declaration for each of the papers' tables."""

@@ -1,0 +1,42 @@
+"""Figures 2 and 3: EM and F1 against steps, with the paper's optimiser and with ours."""
+
+from experiments.tables.declarations import Claim, Experiment, Row
+
+PAPER = {
+    0.01: "71.3 EM at 25,000, then unstable",
+    0.001: "72.7 EM at 40,000, the best",
+    0.0001: "still rising at 50,000, the worst",
+}
+RATES = {"Adadelta": [0.5, *PAPER], "Adam": list(PAPER)}
+NOISE = 1.0  # about two standard errors of EM on dev
+
+
+def claims_for(name: str) -> list[Claim]:
+    high, middle, low = (f"{name} {rate}" for rate in PAPER)
+    return [
+        Claim(f"{name}: 0.001 is best", middle, [high, low]),
+        Claim(f"{name}: 0.0001 is worst", low, [high, middle], lower=True),
+        Claim(f"{name}: 0.001 reaches 72.7 EM", middle, [72.7], "EM", or_equal=True),
+        Claim(f"{name}: 0.01 is unstable in the second half", high, [NOISE], "late fall in EM"),
+        Claim(f"{name}: 0.0001 is still rising at the end", low, [NOISE / 2], "late rise in EM"),
+    ]
+
+
+EXPERIMENT = Experiment(
+    name="learning-rate",
+    title="Figures 2 and 3: the learning rate",
+    rows=[
+        Row(
+            f"{name} {rate}",
+            {"optimizer": name.lower(), "learning_rate": rate},
+            paper=PAPER.get(rate, "not run; R-Net's rate"),
+            panel=name,
+        )
+        for name, rates in RATES.items()
+        for rate in rates
+    ],
+    claims=[claim for name in RATES for claim in claims_for(name)],
+    note="The paper names Adadelta, but its curves look like Adam's, so both are run. A late "
+    "fall is the deepest in the second half, and a late rise is over the last fifth. They have no "
+    f"intervals, and count from {NOISE:g} and {NOISE / 2:g} EM.",
+)
