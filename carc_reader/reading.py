@@ -55,7 +55,8 @@ class Span(NamedTuple):
 class Reading:
     """Examples that are tokenised and looked up, ready for the model.
 
-    `within_paragraphs` lets no answer cross a PARAGRAPH_BREAK.
+    `within_paragraphs` lets no answer cross a PARAGRAPH_BREAK. Reading also fills `losses` with
+    -log p_start - log p_end of each example's own answer, or NaN if no window read holds one.
     """
 
     def __init__(
@@ -71,6 +72,7 @@ class Reading:
             else ParagraphRanker(self.batcher, model.settings, examples)
         )
         self._paragraphs = self._number_paragraphs() if within_paragraphs else None
+        self.losses = np.full(len(examples), np.nan)
         self._warn_of_unknown_words()
 
     def answers(self, top_k: int = 1, min_score: float = 0.0) -> list[list[Answer]]:
@@ -89,6 +91,7 @@ class Reading:
 
     def spans(self, top_k: int) -> Iterator[list[Span]]:
         require_top_k(top_k)
+        self.losses[:] = np.nan
         for first in range(0, len(self.examples), _QUESTIONS_AT_ONCE):
             rows = range(first, min(first + _QUESTIONS_AT_ONCE, len(self.examples)))
             searches = [_Search(row, self.ranker.windows(row), top_k) for row in rows]
@@ -98,7 +101,8 @@ class Reading:
 
     def _read(self, wanted: list[tuple["_Search", int]], top_k: int) -> None:
         windows = np.array([search.windows.ranges[at] for search, at in wanted])
-        questions = self.corpus.questions[[search.row for search, _ in wanted]]
+        rows = np.array([search.row for search, _ in wanted])
+        questions = self.corpus.questions[rows]
         model, widths = self.model, lengths_of(windows)
         batches = reading_batches(np.maximum(widths, lengths_of(questions)), model.tokens_per_batch)
 
@@ -114,6 +118,7 @@ class Reading:
 
         results = side_by_side(read, batches, model.batches_at_once)
         for batch, result in zip(batches, results, strict=True):
+            self._note_losses(rows[batch], windows[batch], result[0])
             for index, own, log_answerable, *span in zip(batch, *result, strict=True):
                 found: Iterator = iter([span])
                 if top_k > 1:
@@ -121,6 +126,17 @@ class Reading:
                 search, at = wanted[index]
                 for first, last, probability in itertools.islice(found, top_k):
                     search.add(at, first, last, *self._score(probability, log_answerable))
+
+    def _note_losses(self, rows: np.ndarray, windows: np.ndarray, log_probs: np.ndarray) -> None:
+        answers = self.corpus.answers[rows]
+        held = (windows[:, 0] <= answers[:, 0]) & (answers[:, 1] < windows[:, 1])
+        targets = (answers - windows[:, :1])[held, :, None]
+        losses = -np.take_along_axis(log_probs[held], targets, axis=2).sum(axis=(1, 2))
+        np.fmin.at(self.losses, rows[held], losses)
+
+    def mean_loss(self) -> float:
+        known = self.losses[~np.isnan(self.losses)]
+        return float(known.mean()) if len(known) else 0.0
 
     def _score(self, probability: Any, log_answerable: Any) -> tuple[float, np.ndarray | None]:
         if self.calibration is None:
