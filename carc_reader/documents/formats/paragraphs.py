@@ -28,6 +28,7 @@ class Writer:
 
     def __init__(self) -> None:
         self.paragraphs: list[Paragraph] = []
+        self.warnings: list[str] = []
         self._pieces: list[str] = []
         self._places: Places = []
         self._length, self._total, self._gap = 0, 0, ""
