@@ -3,7 +3,8 @@
 import json
 import math
 
-from reader_cli.process import one_line_errors, start_keras
+from reader_cli.messages import one_line_errors
+from reader_cli.process import start_keras
 from reader_core.errors import InputError
 
 CAP_GB = 11

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.text import Text
 
 import carc_reader
+from reader_cli.messages import one_line_errors
 from reader_cli.output import print_answers
-from reader_cli.process import one_line_errors
 
 PASSAGE = (
     "The Eiffel Tower was built for the World's Fair of 1889 by the company of the engineer "

@@ -11,13 +11,8 @@ from typing import Any
 import click
 
 from carc_reader import read_text
-from reader_cli.process import (
-    import_file,
-    one_line_errors,
-    prepare_for_bfloat16,
-    show_progress,
-    start_keras,
-)
+from reader_cli.messages import one_line_errors, show_progress
+from reader_cli.process import import_file, prepare_for_bfloat16, start_keras
 from reader_core.errors import InputError
 from reader_core.files import RUN_FILES, check_out
 from reader_core.text.tokens import is_blank

@@ -12,13 +12,9 @@ import runpy
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from reader_cli.output import without_controls
 from reader_core.cores import usable_cores
-from reader_core.errors import InputError
-
-PACKAGES = "reader_core", "carc_reader", "carc_tf", "asreader_tf", "reader_cli", "experiments"
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 _MADV_HUGEPAGE = 14  # Linux's number; some builds of Python leave it out of `mmap`
@@ -50,36 +46,6 @@ def import_file(path: Path) -> dict[str, Any]:
     """Run a user's own Python file, which may import its neighbours, and return its names."""
     sys.path.append(str(path.resolve().parent))
     return runpy.run_path(str(path), run_name=path.stem)
-
-
-def show_progress() -> None:
-    """Send the packages' progress and warnings to standard error."""
-    handler = _Stderr()
-    for package in PACKAGES:
-        logger = logging.getLogger(package)
-        logger.handlers, logger.propagate = [handler], False
-        logger.setLevel(logging.INFO)
-
-
-@contextlib.contextmanager
-def one_line_errors() -> Iterator[None]:
-    """Exit with a message, and no traceback, on the errors that a user can put right."""
-    try:
-        yield
-    except InputError as error:
-        _exit(f"Error: {error}")
-    except BrokenPipeError:
-        raise  # click ends quietly on it
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        _exit(f"Error: {place}{error.strerror or error}")
-    except KeyboardInterrupt:
-        _exit("Interrupted. The same command resumes a training run.", status=130)
-
-
-def _exit(message: str, status: int = 1) -> NoReturn:
-    print(message, file=sys.stderr)
-    sys.exit(status)
 
 
 def _keep_freed_memory() -> None:
@@ -125,11 +91,3 @@ def _native_stderr_hidden() -> Iterator[None]:
         os.dup2(original, 2)
         os.close(original)
         os.close(nowhere)
-
-
-class _Stderr(logging.Handler):
-    """Looks `sys.stderr` up each time, since a progress bar replaces it to print above itself."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + without_controls(record.getMessage()), file=sys.stderr, flush=True)

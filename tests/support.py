@@ -19,7 +19,7 @@ from carc_reader.batches import Batcher
 from carc_reader.corpus import Corpus
 from carc_tf.data.training_set import TrainingSet
 from carc_tf.settings import RECIPES
-from reader_cli.process import PACKAGES
+from reader_cli.messages import PACKAGES
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vectors import Vectors
 

@@ -17,7 +17,8 @@ from experiments.benchmark.timing import Result, seconds
 from experiments.reports import writing
 from experiments.sweeps import sources
 from reader_cli import options
-from reader_cli.process import one_line_errors, start_keras
+from reader_cli.messages import one_line_errors
+from reader_cli.process import start_keras
 from reader_core.errors import InputError
 from reader_core.files import write_text
 

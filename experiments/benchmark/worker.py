@@ -5,7 +5,8 @@ import os
 import sys
 
 from experiments.benchmark import exported, memory
-from reader_cli.process import one_line_errors, prepare_for_bfloat16, start_keras
+from reader_cli.messages import one_line_errors
+from reader_cli.process import prepare_for_bfloat16, start_keras
 
 
 def main(job_text: str, arm: str, *arguments: str) -> None:

@@ -16,8 +16,8 @@ from experiments.benchmark import memory
 from experiments.benchmark.timing import seconds
 from reader_cli import options
 from reader_cli.carc import open_reader
+from reader_cli.messages import one_line_errors
 from reader_cli.output import print_json
-from reader_cli.process import one_line_errors
 
 QUESTIONS = 1_000
 WORDS = (10_000, 30_000, 100_000)

@@ -9,8 +9,9 @@ import numpy as np
 
 from carc_reader import Example, read_examples
 from reader_cli import options
+from reader_cli.messages import one_line_errors, show_progress
 from reader_cli.output import print_json
-from reader_cli.process import one_line_errors, show_progress, start_keras
+from reader_cli.process import start_keras
 from reader_core.errors import InputError
 
 WITHHELD_SHARE = 1 / 20
