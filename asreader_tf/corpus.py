@@ -20,7 +20,8 @@ from asreader_tf.files import Skipped, fingerprint, questions_in
 from asreader_tf.questions import Question
 from reader_core.errors import InputError
 from reader_core.files import value_digest
-from reader_core.text.cache import Draft, cache_path, writing
+from reader_core.hdf5 import Draft
+from reader_core.text.cache import cache_path, writing
 
 logger = logging.getLogger(__name__)
 

@@ -10,10 +10,16 @@ import numpy as np
 
 UNCALIBRATED = (0.0, 1.0, 0.0)  # which leaves a span its probability
 RIGHT_F1 = 0.5
+LOW_SCORE = 0.2  # below it, an answer is nearly always wrong
 CERTAINTY = 1 - 1e-6  # beyond it, float32 tells no odds
 
 _RIDGE = 1.0  # towards UNCALIBRATED, so that a set with no wrong answer still has a fit
 _NEWTON_STEPS = 25
+
+
+def is_calibrated(calibration: Sequence[float] | None) -> bool:
+    """Whether a model's scores were fitted to how often it is right."""
+    return calibration is not None and tuple(calibration) != UNCALIBRATED
 
 
 def log_answerable(logits: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """The ways to ask a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from carc_reader.chances import LOW_SCORE, is_calibrated
 from carc_reader.examples import Example, as_examples
 from carc_reader.protocols import SpanModel
 from carc_reader.reading import Answer, Reading
@@ -10,21 +11,37 @@ from carc_reader.reading import Answer, Reading
 class Reader:
     """Mixed into a `SpanModel`, so that a Keras model and its exports answer alike.
 
-    Where no answer has `min_score`, the answer is "", with start = end = 0.
+    Where no answer has `min_score`, the answer is "", with start = end = 0. By default that is 0.2
+    for a calibrated model, and 0 for another, whose score is no chance of being right.
     """
 
-    def answer(self: SpanModel, question: str, context: str, *, min_score: float = 0.0) -> Answer:
+    def answer(
+        self: SpanModel, question: str, context: str, *, min_score: float | None = None
+    ) -> Answer:
         """The likeliest answer in a context of any length."""
-        return Reading(self, [Example("", question, context)]).answers(1, min_score)[0][0]
+        return _answers(self, [Example("", question, context)], 1, min_score)[0][0]
 
     def top_answers(
-        self: SpanModel, question: str, context: str, top_k: int = 5, *, min_score: float = 0.0
+        self: SpanModel,
+        question: str,
+        context: str,
+        top_k: int = 5,
+        *,
+        min_score: float | None = None,
     ) -> list[Answer]:
         """Up to `top_k` answers that do not overlap, best first."""
-        return Reading(self, [Example("", question, context)]).answers(top_k, min_score)[0]
+        return _answers(self, [Example("", question, context)], top_k, min_score)[0]
 
     def answer_all(
-        self: SpanModel, examples: Iterable[Example], *, min_score: float = 0.0
+        self: SpanModel, examples: Iterable[Example], *, min_score: float | None = None
     ) -> list[Answer]:
         """What `answer` gives for each example, in batches."""
-        return [found[0] for found in Reading(self, as_examples(examples)).answers(1, min_score)]
+        return [found[0] for found in _answers(self, as_examples(examples), 1, min_score)]
+
+
+def _answers(
+    model: SpanModel, examples: Sequence[Example], top_k: int, min_score: float | None
+) -> list[list[Answer]]:
+    if min_score is None:
+        min_score = LOW_SCORE if is_calibrated(model.calibration) else 0.0
+    return Reading(model, examples).answers(top_k, min_score)

@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,15 +14,13 @@ from carc_reader.corpus import Corpus, lengths_of
 from carc_reader.examples import Example
 from carc_reader.protocols import SpanModel
 from carc_reader.spans import best_spans, distinct_spans, fenced, log_softmax
-from carc_reader.windows import ParagraphRanker, WindowRanker, Windows
+from carc_reader.windows import ParagraphRanker, WindowRanker, Windows, paragraph_starts
 from reader_core.cores import side_by_side
 from reader_core.errors import require_min_score, require_top_k
 from reader_core.text.plan import reading_batches
 from reader_core.text.vocabulary import UNKNOWN
 
 logger = logging.getLogger(__name__)
-
-PARAGRAPH_BREAK = "\n\n"
 
 _QUESTIONS_AT_ONCE = 4_096
 _MOST_WINDOWS = 256
@@ -55,7 +52,7 @@ class Span(NamedTuple):
 class Reading:
     """Examples that are tokenised and looked up, ready for the model.
 
-    `within_paragraphs` lets no answer cross a PARAGRAPH_BREAK. Reading also fills `losses` with
+    `within_paragraphs` lets no answer cross an empty line. Reading also fills `losses` with
     -log p_start - log p_end of each example's own answer, or NaN if no window read holds one.
     """
 
@@ -147,9 +144,9 @@ class Reading:
     def _number_paragraphs(self) -> np.ndarray:
         """Each token's paragraph, counted within its passage."""
         numbers = np.zeros(len(self.corpus.tokens), np.int64)
-        for example, (first, stop) in zip(self.examples, self.corpus.passages, strict=True):
-            breaks = [found.start() for found in re.finditer(PARAGRAPH_BREAK, example.context)]
-            numbers[first:stop] = np.searchsorted(breaks, self.corpus.offsets[first:stop, 0])
+        for row, (first, stop) in enumerate(self.corpus.passages):
+            starts = paragraph_starts(self.corpus, row, self.examples[row].context)
+            numbers[first:stop] = starts.searchsorted(np.arange(stop - first), side="right")
         return numbers
 
     def _warn_of_unknown_words(self) -> None:

@@ -8,18 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from carc_reader.batches import Batcher
-from carc_reader.corpus import lengths_of
+from carc_reader.corpus import Corpus, lengths_of
 from carc_reader.examples import Example
+from carc_reader.matching import PAIR_WEIGHT, term_scores
 from carc_reader.protocols import TextSettings
 from carc_reader.stop_words import telling
 
-SATURATION, LENGTH_NORM = 1.2, 0.75  # BM25's usual k1 and b
-# Chosen on SQuAD's training articles: how sharply a lower score discounts a window, how many times
-# shorter than a window the stretches are that stand for sentences, and what two neighbouring words
-# count against one word.
+# Chosen on SQuAD's training articles: how sharply a lower score discounts a window, and how many
+# times shorter than a window the stretches are that stand for sentences.
 SHARPNESS, PARAGRAPH_SHARPNESS = 0.4, 0.15
 STRETCHES = 8
-PAIR_WEIGHT = 0.3
 
 _EMPTY_LINE = re.compile(r"\n[^\S\n]*\n")
 
@@ -92,12 +90,11 @@ class ParagraphRanker(WindowRanker):
     def _paragraph_edges(self, example: int) -> list[int]:
         """A paragraph that is as short as a heading joins the next."""
         corpus, edges, shortest = self.batcher.corpus, [0], 2 * self.stretch_tokens
-        starts = corpus.offsets[slice(*corpus.passages[example]), 0]
-        breaks = [found.start() for found in _EMPTY_LINE.finditer(self.examples[example].context)]
-        for token in starts.searchsorted(breaks).tolist():
-            if edges[-1] + shortest <= token <= len(starts) - shortest:
+        start, stop = corpus.passages[example].tolist()
+        for token in paragraph_starts(corpus, example, self.examples[example].context).tolist():
+            if edges[-1] + shortest <= token <= stop - start - shortest:
                 edges.append(token)
-        return [*edges, len(starts)]
+        return [*edges, stop - start]
 
     def _matches(self, example: int, index: "_Index") -> Matches:
         corpus = self.batcher.corpus
@@ -135,6 +132,12 @@ class _Index:
         return _bm25(matches, self.windows) + stretches[self.inside].max(axis=1)
 
 
+def paragraph_starts(corpus: Corpus, example: int, context: str) -> np.ndarray:
+    """The tokens that follow an empty line, counted from the first of the example's passage."""
+    starts = corpus.offsets[slice(*corpus.passages[example]), 0]
+    return starts.searchsorted([found.start() for found in _EMPTY_LINE.finditer(context)])
+
+
 def _overlapping(length: int, width: int) -> np.ndarray:
     """Ranges of one width that overlap by half, and cover `length`."""
     starts = np.append(np.arange(0, length - width, width // 2), length - width)
@@ -143,10 +146,7 @@ def _overlapping(length: int, width: int) -> np.ndarray:
 
 def _bm25(matches: Matches, ranges: np.ndarray) -> np.ndarray:
     scores, lengths = np.zeros(len(ranges)), lengths_of(ranges)
-    saturation = SATURATION * (1 - LENGTH_NORM + LENGTH_NORM * (lengths / lengths.mean()))
     for positions, weight in matches:
         before, through = positions.searchsorted(ranges.T)
-        counts = through - before
-        rarity = np.log((len(ranges) + 1) / (np.count_nonzero(counts) + 0.5))
-        scores += weight * rarity * counts * (SATURATION + 1) / (counts + saturation)
+        scores += weight * term_scores(through - before, lengths)
     return scores

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import logging
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import click
 
 import carc_reader
+from carc_reader.chances import LOW_SCORE
 from carc_reader.documents.asking import MIN_SCORE
 from carc_reader.documents.formats.extraction import STANDARD_INPUT
 from carc_reader.documents.index import Index
@@ -26,7 +28,6 @@ from reader_core.text.exports import is_onnx
 
 logger = logging.getLogger("reader_cli.carc")  # its name is __main__ under `python -m`
 
-LOW_SCORE = 0.2
 DOCUMENTS = click.Path(exists=True, readable=False, path_type=Path)
 
 layers_option = click.option(
@@ -35,7 +36,7 @@ layers_option = click.option(
 
 
 def model_option(command: Callable) -> Callable:
-    kinds = "A .keras file, a run folder or a .onnx export. By default, the bundled model."
+    kinds = "A .keras file, a run folder, a .onnx export, or 'bundled', which is the default."
     return click.option("--model", metavar="M", help=kinds)(layers_option(command))
 
 
@@ -48,7 +49,8 @@ def answering_options(command: Callable) -> Callable:
     @click.option(
         "--min-score",
         type=click.FloatRange(0, 1),
-        help=f"Below it, the answer is empty. By default 0, and {MIN_SCORE} for documents.",
+        help=f"Below it, the answer is empty. By default {LOW_SCORE}, and {MIN_SCORE} for "
+        "documents; 0 for a model whose score is not calibrated.",
     )
     @model_option
     @functools.wraps(command)
@@ -84,6 +86,8 @@ def ask(
         raise InputError("give either --context or --context-file, or else --documents")
     if question is None and context_file == STANDARD_INPUT:
         raise InputError("standard input can't be both the text and the questions: give --question")
+    if sys.stdin is None and (question is None or context_file == STANDARD_INPUT):
+        raise InputError("standard input is closed")
     if documents:
         answer = carc_reader.Documents(documents, open_reader(model)).top_answers
     else:
@@ -149,6 +153,8 @@ def evaluate(data: Path, **answering: Any) -> None:
     examples, _ = read_questions(data, need_answers=True, need_passages=not answering["documents"])
     if not answering["documents"]:
         warn_of_misplaced_answers(examples)
+    if all(example.answers for example in examples):  # so declining could only lose
+        answering.setdefault("min_score", 0)
     answers = zip(examples, _answer_all(examples, **answering), strict=True)
     texts = {example.id: found.answer for example, found in answers}
     print_json(carc_reader.score(examples, texts, apart=True))
@@ -194,7 +200,15 @@ def _answer_all(
     asked = (
         carc_reader.Documents(documents, open_reader(model)) if documents else open_reader(model)
     )
-    return asked.answer_all(examples, **threshold)
+    answers = asked.answer_all(examples, **threshold)
+    if declined := sum(not found.answer for found in answers):
+        logger.info(
+            "Questions with no likely answer, which is left empty: %d of %d. "
+            "--min-score 0 gives the best guess",
+            declined,
+            len(answers),
+        )
+    return answers
 
 
 def open_reader(model: str | None) -> Any:

@@ -5,8 +5,8 @@ import importlib
 import sys
 from collections.abc import Callable, Iterator
 
-from reader_core.errors import InputError
-from reader_core.text.opening import LONGEST_LINE
+from reader_core.errors import InputError, naming
+from reader_core.text.opening import numbered_lines
 from reader_core.text.tokens import is_blank
 
 
@@ -14,7 +14,7 @@ def converse(reply: Callable[[str], None], unanswered: str) -> None:
     """At a prompt on a terminal, or a line each from a pipe. Empty lines are passed over, and a bad
     question gets the line `unanswered`, so that the answers stay in step with the questions."""
     is_typed, refused = sys.stdin.isatty(), 0
-    for line in _typed() if is_typed else iter(lambda: sys.stdin.readline(LONGEST_LINE), ""):
+    for line in _typed() if is_typed else _piped():
         try:
             if not is_blank(line):
                 reply(line.strip())
@@ -25,6 +25,13 @@ def converse(reply: Callable[[str], None], unanswered: str) -> None:
         sys.stdout.flush()  # the program at the pipe's other end may wait for each answer
     if refused and not is_typed:
         raise InputError(f"questions that were refused: {refused}")
+
+
+def _piped() -> Iterator[str]:
+    # Without its buffer, which would wait to be filled while the sender waits for an answer.
+    unbuffered = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+    with naming("standard input"):
+        yield from (line for _, line in numbered_lines(unbuffered, "standard input"))
 
 
 def _typed() -> Iterator[str]:

@@ -7,8 +7,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import platformdirs
-
 from reader_core.errors import InputError
 
 RUN_FILES = "model.keras", "checkpoint.h5", "settings.json", "history.jsonl", "curves.png"
@@ -44,10 +42,6 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("CARC_CACHE") or platformdirs.user_cache_dir("carc-tf"))
 
 
 def remove_drafts(folder: Path) -> None:

@@ -16,8 +16,9 @@ from carc_reader.documents.passages import passages_of
 from carc_reader.documents.sentences import best_sentence_scores
 from carc_reader.documents.terms import query_for, searchable
 from carc_reader.documents.walking import File, walk
+from reader_core.cache_folder import cache_folder
 from reader_core.errors import InputError
-from reader_core.files import cache_folder, value_digest
+from reader_core.files import value_digest
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,8 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from carc_reader.documents.formats.paragraphs import Paragraph, Places, place_at
-from carc_reader.reading import PARAGRAPH_BREAK
+
+PARAGRAPH_BREAK = "\n\n"
 
 # In characters. A paragraph that is short, or follows a short one, joins it up to USUAL.
 SHORT, USUAL, LONGEST = 250, 1_000, 1_600

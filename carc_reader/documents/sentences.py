@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from carc_reader.documents.passages import sentences_of
 from carc_reader.documents.terms import words_of
+from carc_reader.matching import PAIR_WEIGHT
 from carc_reader.stop_words import telling
-from carc_reader.windows import PAIR_WEIGHT
 
 _STEM_CHARS = 5
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from carc_reader.corpus import NO_ANSWER, Corpus
 from carc_reader.examples import Example
+from carc_reader.matching import term_scores
 
 PER_QUESTION = 4
 ARTICLE_PASSAGES = 150  # a longer article, or a file with no titles, is cut into runs of so many
@@ -52,9 +53,9 @@ class Negatives:
             has = np.array(
                 [np.isin(columns, terms_in(at)) for at in self.corpus.passages[passages]]
             )
-            weights = has * np.log((len(passages) + 1) / (has.sum(axis=0) + 0.5))
+            worth = term_scores(has.T)
             for row, own in zip(questions, wanted, strict=True):
-                scores = weights[:, columns.searchsorted(own)].sum(axis=1)
+                scores = worth[columns.searchsorted(own)].sum(axis=0)
                 pairs += self._wrong(row, passages[np.argsort(-scores, kind="stable")].tolist())
         return np.array(pairs, np.int64).reshape(-1, 2)
 

@@ -32,7 +32,7 @@ def articles_of(examples: Sequence[Example]) -> dict[str, str]:
 
 
 def scores_of(reader: Any, examples: Sequence[Example]) -> dict[str, float]:
-    answers = zip(examples, reader.answer_all(examples), strict=True)
+    answers = zip(examples, reader.answer_all(examples, min_score=0), strict=True)
     return carc_reader.score(examples, {example.id: found.answer for example, found in answers})
 
 

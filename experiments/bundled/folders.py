@@ -74,7 +74,7 @@ def accuracy(
     ]
     kept = [each.answer if each.score >= MIN_SCORE else "" for each in found]
     figures = {
-        "paragraph f1": _f1(examples, (each.answer for each in reader.answer_all(examples))),
+        "paragraph f1": _f1(examples, (x.answer for x in reader.answer_all(examples, min_score=0))),
         "folder f1": _f1(examples, (each.answer for each in found)),
         f"folder f1 at {MIN_SCORE}": _f1(examples, kept),
         f"declined at {MIN_SCORE}": _percent(not each for each in kept),

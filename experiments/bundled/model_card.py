@@ -64,7 +64,7 @@ def main(dev: Path, dev2: Path, model: str | None, min_score: float, plot: Path 
 
 def _scored(reader: Any, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
     """Each best answer's score, and its F1."""
-    found = reader.answer_all(examples)
+    found = reader.answer_all(examples, min_score=0)
     f1 = [question_scores(x, own.answer).f1 for x, own in zip(examples, found, strict=True)]
     return np.array([each.score for each in found]), np.array(f1)
 

@@ -1,17 +1,18 @@
 """Prepared data in h5py files, named by the content and settings that they come from."""
 
-import contextlib
-import io
 import json
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 
-from reader_core.files import cache_folder, replacing, value_digest
+from reader_core.cache_folder import PRIVATE_FILE, cache_folder, make_private
+from reader_core.files import value_digest
+from reader_core.hdf5 import Draft, drafting
 
 logger = logging.getLogger(__name__)
 
@@ -50,40 +51,7 @@ def _write(path: Path, fields: Fields) -> None:
             file[name] = value if isinstance(value, np.ndarray) else json.dumps(value)
 
 
-class Draft(io.FileIO):
-    """HDF5 crashes after a failed write, so it is never told of one. `check` raises it."""
-
-    error: OSError | None = None
-
-    def write(self, content: Any) -> int:
-        rest = whole = memoryview(content).cast("B")
-        with self._noting_failure():
-            while rest:
-                rest = rest[super().write(rest) :]
-        return len(whole)
-
-    def truncate(self, size: int | None = None) -> int:
-        with self._noting_failure():
-            super().truncate(size)
-        return size or 0
-
-    def check(self) -> None:
-        if self.error:
-            raise self.error
-
-    @contextlib.contextmanager
-    def _noting_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            self.error = self.error or error
-
-
-@contextlib.contextmanager
-def writing(path: Path) -> Iterator[Draft]:
-    """A file for h5py to write, which takes the place of `path` only if all of it was written."""
-    with replacing(path) as place, Draft(place, "w+") as draft:
-        try:
-            yield draft
-        finally:
-            draft.check()
+def writing(path: Path) -> AbstractContextManager[Draft]:
+    """A draft of a file of the cache, which only the user can read."""
+    make_private(path.parent)
+    return drafting(path, PRIVATE_FILE)

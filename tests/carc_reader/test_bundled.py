@@ -1,9 +1,10 @@
+import copy
 import re
 
 import pytest
 
 import carc_reader
-from carc_reader import InputError
+from carc_reader import Example, InputError, chances
 from tests.support import finish, start
 
 READER = carc_reader.load()
@@ -20,8 +21,20 @@ def test_invisible_characters_change_no_answer(hidden):
 
 def test_no_answer_cuts_a_character():
     characters = ["👨\u200d👩\u200d👧", "🇫🇷", "👍🏽", "$\u0301"]
-    for found in READER.top_answers("What did Ann send?", "Ann sent " + "".join(characters), 9):
+    context = "Ann sent " + "".join(characters)
+    for found in READER.top_answers("What did Ann send?", context, 9, min_score=0):
         assert re.fullmatch(f"({'|'.join(map(re.escape, characters))}|[A-Za-z ])+", found.answer)
+
+
+def test_only_a_calibrated_model_declines_by_default():
+    asked = "What is the capital of Peru?", "Ann met Bob."
+    declined = READER.answer(*asked)
+    assert (declined.answer, declined.end) == ("", 0) and 0 < declined.score < 0.2
+    assert READER.top_answers(*asked) == READER.answer_all(Example("", *asked)) == [declined]
+    assert READER.answer(*asked, min_score=0).answer
+    for calibration in (None, list(chances.UNCALIBRATED)):
+        (other := copy.copy(READER)).calibration = calibration
+        assert other.answer(*asked).answer
 
 
 @pytest.mark.parametrize("top_k", [-1, 0, None, "3", 2.5, 1001])

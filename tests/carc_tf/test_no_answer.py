@@ -102,7 +102,15 @@ def test_training_saves_averaged_and_calibrated_weights(tmp_path, vector_file, m
         train, tmp_path, dev=DEV, vectors=vector_file, recipe="careful", steps=6, settings=settings
     )
     saved, stored = carc_tf.load(tmp_path), checkpoint_arrays(tmp_path)
-    assert 0 <= run.best["dev"]["answerable_auc"] <= 100
+    dev = carc_tf.read_examples(DEV)
+    negatives = evaluation.negatives_among(dev, Corpus.of(dev, PATTERN), round(len(dev) / 2))
+    own, others = (
+        np.array([each.score for each in saved.answer_all(examples, min_score=0)])
+        for examples in (dev, negatives)
+    )
+    pairs_in_order = 100 * np.mean(own[:, None] > others)
+    assert run.best["dev"]["answerable_auc"] == pytest.approx(pairs_in_order, abs=0.5)
+    assert abs(pairs_in_order - 50) > 1  # or the two kinds could be swapped unnoticed
     assert saved.calibration == run.model.calibration != list(chances.UNCALIBRATED)
     name = "pointer/point_vector"
     assert np.array_equal(saved.pointer.point_vector.numpy(), stored[f"optimizer/average/{name}"])
@@ -111,7 +119,7 @@ def test_training_saves_averaged_and_calibrated_weights(tmp_path, vector_file, m
 
 def test_below_min_score_the_answer_is_empty():
     reader, asked = carc_reader.load(), ("Who met Bob?", "Ann met Bob. Eve stayed at home.")
-    best, second, *_ = reader.top_answers(*asked)
+    best, second, *_ = reader.top_answers(*asked, min_score=0)
     assert reader.top_answers(*asked, min_score=second.score * 1.01) == [best]
     none = dataclasses.replace(best, answer="", start=0, end=0)
     assert reader.answer(*asked, min_score=1) == none

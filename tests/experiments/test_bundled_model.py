@@ -90,7 +90,7 @@ def test_the_cards_figures_are_those_of_a_reader_whose_scores_are_known(tmp_path
         score = 0.8 if name in example.question else 0.6 if example.unanswerable else 0.1
         return Answer(name, 0, len(name), score)
 
-    reader = SimpleNamespace(answer_all=lambda examples: list(map(answer, examples)))
+    reader = SimpleNamespace(answer_all=lambda examples, min_score: list(map(answer, examples)))
     monkeypatch.setattr(model_card, "open_reader", lambda _: reader)
     dev = write_squad(tmp_path / "v1.json", range(3))
     dev2 = write_squad(tmp_path / "v2.json", range(3), marked=True)

@@ -2,6 +2,9 @@
 
 import json
 import os
+import select
+import subprocess
+import sys
 
 import pytest
 
@@ -60,12 +63,45 @@ def test_no_output_replaces_an_input(tmp_path, monkeypatch, arguments):
     assert {each.read_text() for each in tmp_path.iterdir()} == {"context,question\nAnn.,Who?\n"}
 
 
-def test_a_low_score_draws_a_warning_or_with_min_score_the_empty_answer(monkeypatch):
-    monkeypatch.setattr("reader_cli.carc.LOW_SCORE", 1)
-    assert "likely wrong" in invoke(main, *ASK, "--context=Ann met Bob.").stderr
-    result = invoke(main, *ASK, "--context=Ann met Bob.", "--min-score=1", "--json")
+def test_a_low_score_gets_the_empty_answer_or_with_min_score_0_a_warning():
+    asked = "ask", "--question=What is the capital of Peru?", "--context=Ann met Bob."
+    result = invoke(main, *asked, "--json")
     assert list(json.loads(result.stdout)[0].values())[:3] == ["", 0, 0]
-    assert json.loads(invoke(main, "evaluate", DEV, "--min-score=1").stdout)["f1"] < 10
+    assert "doesn't seem to answer" in result.stderr
+    result = invoke(main, *asked, "--min-score=0")
+    assert result.stdout.strip() and "likely wrong" in result.stderr
+
+
+def test_evaluate_declines_only_where_some_question_has_no_answer(tmp_path):
+    def f1(answers, *options):
+        rows = (f"Ann met Bob.,What is the capital of Peru?,{answer}\n" for answer in answers)
+        (tmp_path / "data.csv").write_text("context,question,answer\n" + "".join(rows))
+        return json.loads(invoke(main, "evaluate", tmp_path / "data.csv", *options).stdout)["f1"]
+
+    assert (f1(["Ann"]), f1(["Ann"], "--min-score=0.2"), f1(["Ann", "", "", ""])) == (100, 0, 75)
+    result = invoke(main, "predict", tmp_path / "data.csv", "--out", tmp_path / "out.json")
+    assert set(json.loads((tmp_path / "out.json").read_text()).values()) == {""}
+    assert "left empty: 4 of 4" in result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "windows-1252", "utf-16"])
+def test_piped_questions_are_read_as_a_file_is(encoding):
+    questions = "Who met Zoë?\r\nWho met René?\r\n"
+    asked = "ask", "--context=Ann met Zoë, and Bob met René.", "--json"
+    result = invoke(main, *asked, input=questions.encode(encoding))
+    assert result.stdout == invoke(main, *asked, input=questions).stdout
+    assert [json.loads(line)[0]["answer"] for line in result.stdout.splitlines()] == ["Ann", "Bob"]
+
+
+def test_a_pipe_is_answered_while_it_is_open_and_a_closed_one_gets_a_line():
+    command = [sys.executable, "-m", "reader_cli.carc", "ask", "--context=Ann met Bob."]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=ROOT, bufsize=0, **pipes) as process:
+        process.stdin.write(b"Who met Bob?\n")
+        assert select.select([process.stdout], [], [], 60)[0]
+        assert process.stdout.readline() == b"Ann\n"
+    closed = subprocess.run(command, cwd=ROOT, capture_output=True, preexec_fn=lambda: os.close(0))
+    assert (closed.returncode, closed.stderr) == (1, b"Error: standard input is closed\n")
 
 
 def test_a_files_name_as_the_context_draws_a_hint():
@@ -83,7 +119,8 @@ def test_the_answer_at_the_end_of_a_long_file_is_found_at_its_offsets(tmp_path):
     text = "\r\n".join([*passages] * 8) + " On that day Ann met Bob."
     assert len(text.split()) > 10_000
     (tmp_path / "long.txt").write_bytes(text.encode("utf-8-sig"))
-    result = invoke(main, *ASK, "--context-file", tmp_path / "long.txt", "--top-k=3", "--json")
+    options = "--top-k=3", "--min-score=0", "--json"
+    result = invoke(main, *ASK, "--context-file", tmp_path / "long.txt", *options)
     answers = json.loads(result.stdout)
     assert [list(each) for each in answers] == [["answer", "start", "end", "score"]] * 3
     assert answers[0]["answer"] == text[answers[0]["start"] : answers[0]["end"]] == "Ann"
@@ -91,7 +128,7 @@ def test_the_answer_at_the_end_of_a_long_file_is_found_at_its_offsets(tmp_path):
 
 def test_evaluate_is_predict_then_score_and_the_bundled_model_reads_well(tmp_path):
     scores = json.loads(invoke(main, "evaluate", DEV).stdout)
-    assert invoke(main, "predict", DEV, "--out", tmp_path / "answers.csv").exit_code == 0
+    invoke(main, "predict", DEV, "--out", tmp_path / "answers.csv", "--min-score=0")
     assert json.loads(invoke(main, "score", DEV, tmp_path / "answers.csv").stdout) == scores
     assert scores["f1"] > 70
     assert BUNDLED.stat().st_size <= 40e6
