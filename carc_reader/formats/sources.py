@@ -6,14 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from carc_reader.formats.json_layouts import is_json, json_values
-from carc_reader.formats.tables import (
-    WORKBOOK_SIGNATURES,
-    Needs,
-    Table,
-    read_separated,
-    read_workbook,
-)
+from carc_reader.formats.tables import Needs, Table, read_separated, read_workbook
 from reader_core.errors import InputError
+from reader_core.text import workbooks
 from reader_core.text.opening import decode, read_bytes
 
 logger = logging.getLogger(__name__)
@@ -30,7 +25,7 @@ class Source:
         self.values: list[tuple[str, Any]] = []
         self._doubts: dict[str, list[str]] = defaultdict(list)
         content = read_bytes(path, MAX_BYTES)
-        if content.startswith(WORKBOOK_SIGNATURES):
+        if content.startswith(workbooks.SIGNATURES):
             self.table = read_workbook(content, needs, self.doubt)
         elif not (text := decode(content, path)[0]) or text.isspace():
             raise InputError("the file is empty")

@@ -2,18 +2,16 @@
 
 import csv
 import io
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from carc_reader.formats.fields import as_text, fields_among, key_of, listing
+from carc_reader.formats.fields import fields_among, key_of, listing
 from reader_core.errors import InputError
 from reader_core.text.formulas import unguarded
+from reader_core.text.workbooks import sheets
 
 MAX_HEADER_LINE = 100
 MAX_CELL_LENGTH = 2**31 - 1  # the most that `csv` allows everywhere; its default is 131,072
-MAX_WORKBOOK_BYTES = 10**9  # unpacked
-WORKBOOK_SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SEPARATORS = ",\t;|"
 
 Row = tuple[str, list[str]]  # its place and its cells
@@ -50,29 +48,18 @@ def read_separated(text: str, needs: Needs, doubt: Doubt) -> Table:
 
 
 def read_workbook(content: bytes, needs: Needs, doubt: Doubt) -> Table:
-    """The first sheet that has the header."""
-    import python_calamine as calamine
-
-    if zipfile.is_zipfile(file := io.BytesIO(content)):
-        unpacked = sum(each.file_size for each in zipfile.ZipFile(file).infolist())
-        if unpacked > MAX_WORKBOOK_BYTES:
-            raise InputError(f"over the limit of {MAX_WORKBOOK_BYTES / 1e9:g} GB once unpacked")
-    try:
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names}
-    except calamine.CalamineError as error:
-        raise InputError(f"a zip archive, or a workbook that can't be read ({error})") from None
-    rows = {
-        (name, number): [as_text("cell", x) if type(x) is float else str(x) for x in cells]
-        for name, sheet in sheets.items()
-        for number, cells in enumerate(sheet, start=1)
+    """The first visible sheet that has the header."""
+    book = list(sheets(content))
+    tops = {
+        (index, top): cells
+        for index, sheet in enumerate(book)
+        for top, (_, cells) in enumerate(sheet.rows[:MAX_HEADER_LINE])
     }
-    tops = {place: cells for place, cells in rows.items() if place[1] <= MAX_HEADER_LINE}
-    name, top = _find_header(tops, needs)
-    for other in {at[0]: None for at in tops if at[0] != name and not _missing(tops[at], needs)}:
-        doubt(f"sheets that are not read, since {name!r} is", repr(other))
-    own = [(f"row {at[1]}", cells) for at, cells in rows.items() if at[0] == name and at[1] >= top]
-    return _table(own, needs, doubt)
+    index, top = _find_header(tops, needs)
+    name, rows = book[index]
+    for other in {at[0]: None for at in tops if at[0] != index and not _missing(tops[at], needs)}:
+        doubt(f"sheets that are not read, since {name!r} is", repr(book[other].name))
+    return _table([(f"row {number}", cells) for number, cells in rows[top:]], needs, doubt)
 
 
 def _missing(headings: Sequence[str], needs: Needs) -> list[str]:
