@@ -28,13 +28,21 @@ def check_out(out: Path, inputs: Iterable[str | Path], suffixes: Sequence[str] =
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft beside `path`, which takes its place only once it is whole and on disk."""
+    """Yield a draft beside `path`, which takes its place only once it is whole and on disk.
+
+    Whoever could not read the old file can read neither the draft nor the new one.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.stem}.{os.getpid()}.draft{path.suffix}")
     try:
+        if old := path.stat() if path.is_file() else None:
+            draft.unlink(missing_ok=True)
+            draft.touch(mode=0o600, exist_ok=False)
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
+        if old:
+            _give_access_as(old, draft)
         draft.replace(path)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):  # the user knows no draft
@@ -42,6 +50,17 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _give_access_as(old: os.stat_result, draft: Path) -> None:
+    mode = old.st_mode & 0o777
+    if draft.stat().st_gid != old.st_gid:
+        try:
+            os.chown(draft, -1, old.st_gid)
+        except OSError:  # the user is not in that group, so its rights must not go to theirs
+            mode &= ~0o070
+    with contextlib.suppress(PermissionError):  # a file system with no modes, such as FAT
+        draft.chmod(mode)
 
 
 def remove_drafts(folder: Path) -> None:
