@@ -15,6 +15,9 @@ SHA256 = hashlib.sha256(CONTENT).hexdigest()
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        if self.path == "/scripted":
+            self.send_scripted(int(self.headers["Range"].removeprefix("bytes=").rstrip("-")))
+            return
         body = {"/right": CONTENT, "/wrong": CONTENT.upper(), "/cut": CONTENT[:4]}.get(self.path)
         if self.path == "/dropping":
             self.send_a_little(int(self.headers["Range"].removeprefix("bytes=").rstrip("-")))
@@ -24,6 +27,15 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.send_response(200)
         self.send_header("Content-Length", str(len(CONTENT)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def send_scripted(self, first):
+        self.server.firsts.append(first)
+        status, headers, body = (self.server.script or [rest]).pop(0)(first)
+        self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(body)
 
@@ -46,7 +58,7 @@ def no_proxy(monkeypatch):
 @pytest.fixture
 def server():
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.outage = [], ()
+        server.requests, server.outage, server.firsts = [], (), []
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -95,3 +107,59 @@ def test_a_refused_connection_is_named(tmp_path):
         not_listening.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match=r"could not be fetched \(Connection refused\)"):
             fetch(published(not_listening.getsockname()[1], "right"), tmp_path)
+
+
+def rest(first, most=10**9):
+    body = CONTENT[first : first + most]
+    where = f"bytes {first}-{first + len(body) - 1}/{len(CONTENT)}"
+    return 206, {"Content-Range": where, "Content-Length": len(body)}, body
+
+
+def short(first):
+    return rest(first, 70_000)
+
+
+def reply(status, body=b"", **headers):
+    return lambda _: (status, {name.replace("_", "-"): x for name, x in headers.items()}, body)
+
+
+SETBACKS = {
+    "nothing new": reply(206),
+    "another piece": lambda first: short(first + 10),
+    "an earlier piece": lambda _: short(0),
+    "busy": reply(503, Retry_After="soon"),
+    "a portal": reply(200, b"Please sign in", Content_Type="text/html"),
+    "a long page": reply(200, b"\n<!doctype html>" + b" " * 300_000, Content_Length=300_016),
+    "a portal in JSON": reply(200, b'{"captive": true}', Content_Length=17),
+    "a portal by status": reply(511, b"<html>"),
+    "all again, cut": reply(200, CONTENT[:66_000], Content_Length=len(CONTENT)),
+    "all again, cut, with no length": reply(200, CONTENT[:66_000]),
+}
+
+
+@pytest.mark.parametrize("setback", SETBACKS)
+def test_a_download_keeps_its_part_and_goes_on(server, tmp_path, setback):
+    server.script = [short, SETBACKS[setback], short]
+    assert fetch(published(server.server_port, "scripted"), tmp_path).read_bytes() == CONTENT
+    assert server.firsts == [0, 70_000, 70_000, 140_000]
+
+
+@pytest.mark.parametrize("length", [{}, {"Content_Length": len(CONTENT)}])
+def test_a_server_that_knows_no_ranges_gives_the_whole_file(server, tmp_path, length):
+    server.script = [short, reply(200, CONTENT, **length)]
+    assert fetch(published(server.server_port, "scripted"), tmp_path).read_bytes() == CONTENT
+
+
+def test_a_portal_that_stays_is_named_and_the_part_is_kept(server, tmp_path):
+    server.script = [short] + [SETBACKS["a portal"]] * 3
+    with pytest.raises(InputError, match=r"sign-in.*goes on from its first 70,000 bytes"):
+        fetch(published(server.server_port, "scripted"), tmp_path)
+    assert (tmp_path / "dev.json.part").read_bytes() == CONTENT[:70_000]
+
+
+def test_a_busy_server_gets_the_time_that_it_asks_for(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("reader_core.text.downloads.time.sleep", (waits := []).append)
+    server.script = [reply(503, Retry_After=90), short, reply(429, Retry_After=3600)]
+    with pytest.raises(InputError, match=r"asks to wait 60 minutes.*first 70,000 bytes"):
+        fetch(published(server.server_port, "scripted"), tmp_path)
+    assert waits == [90]
