@@ -64,7 +64,8 @@ def _with_each_document_named(arguments: list[str]) -> list[str]:
     named: list[str] = []
     for argument in arguments:
         follows = "--documents" in named[-2:-1] or "".join(named[-1:]).startswith("--documents=")
-        named += ["--documents"] * (follows and not argument.startswith("-")) + [argument]
+        is_another = follows and not argument.startswith("-")
+        named += ["--documents", argument] if is_another else [argument]
     return named
 
 
