@@ -12,7 +12,12 @@ from carc_reader.examples import Example
 from reader_core.text.tokens import as_given, is_blank, visible
 
 # Kana and Han are written without spaces, so a word can end after any one of them.
-_INSIDE_A_WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]{2}")
+_LETTER = r"[^\W\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
+_INSIDE_A_WORD = re.compile(_LETTER * 2)
+_PIECE = re.compile(rf"(n['’]t\b|(?:(?!n['’]t\b){_LETTER})+)|``|''|\S")
+_QUOTES, _DASHES = "(?:[\"“”]|``|'')", "[-‐‑–—−]"
+_ALIKE = dict.fromkeys(['"', "“", "”", "``", "''"], _QUOTES) | dict.fromkeys("-‐‑–—−", _DASHES)
+_ALIKE |= dict.fromkeys("'‘’", "['‘’]") | dict.fromkeys(["n't", "n’t"], "n['’]t")
 
 
 def _utf16_units(text: str) -> int:
@@ -56,8 +61,12 @@ def _locate(context: str, answer: str, start: int | None) -> Location | None:
     counting, or else to the nearest. Whole words come first, so "1" is not found in "1914"."""
     if start is not None and start >= 0 and context.startswith(answer, start):
         return Location(start, start + len(answer), repaired=False)
-    spans = _occurrences(context, answer)
-    spans = [span for span in spans if not _splits_a_word(context, span)] or spans
+    spans = _occurrences(context, answer, _as_written)
+    spans = (
+        _whole_words(context, spans)
+        or _whole_words(context, _occurrences(context, answer, _as_retyped))
+        or spans
+    )
     if len(spans) > 1 and start is not None:
         spans = _named_by(start, context, spans) or spans
     if not spans:
@@ -66,13 +75,29 @@ def _locate(context: str, answer: str, start: int | None) -> Location | None:
     return Location(first, last, repaired=True, guess=len(spans) > 1)
 
 
-def _occurrences(context: str, answer: str) -> list[list[int]]:
-    """Whatever the spaces, the invisible characters and the composition of accents."""
+def _occurrences(context: str, answer: str, spelling: Callable[[str], str]) -> list[list[int]]:
+    """Whatever the invisible characters and the composition of accents."""
     answer = visible(answer)
     forms = dict.fromkeys([answer, *(unicodedata.normalize(to, answer) for to in ("NFC", "NFD"))])
-    pattern = "|".join(r"\s+".join(map(re.escape, form.split())) for form in forms)
+    pattern = "|".join(map(spelling, forms))
     spans = [found.span() for found in re.finditer(pattern, visible(context))]
     return as_given(context, np.array(spans)).tolist() if spans else []
+
+
+def _as_written(answer: str) -> str:
+    return r"\s+".join(map(re.escape, answer.split()))
+
+
+def _as_retyped(answer: str) -> str:
+    """A pattern for an answer that went through a tokeniser or a keyboard: `long - term`,
+    `do n't`, straight quotes for curly ones. Only two words need a space between them."""
+    pattern, after_a_word = "", False
+    for piece in _PIECE.finditer(answer):
+        is_word = bool(piece[1]) and piece[0] not in _ALIKE
+        gap = r"\s+" if is_word and after_a_word else r"\s*" if pattern else ""
+        pattern += gap + _ALIKE.get(piece[0], re.escape(piece[0]))
+        after_a_word = is_word
+    return pattern or re.escape(answer)
 
 
 def _named_by(start: int, context: str, spans: list[list[int]]) -> list[list[int]]:
@@ -86,5 +111,8 @@ def _named_by(start: int, context: str, spans: list[list[int]]) -> list[list[int
     ]
 
 
-def _splits_a_word(context: str, span: list[int]) -> bool:
-    return any(edge > 0 and _INSIDE_A_WORD.match(context, edge - 1) for edge in span)
+def _whole_words(context: str, spans: list[list[int]]) -> list[list[int]]:
+    def splits_a_word(edge: int) -> bool:
+        return edge > 0 and bool(_INSIDE_A_WORD.match(context, edge - 1))
+
+    return [span for span in spans if not any(map(splits_a_word, span))]

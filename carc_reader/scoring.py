@@ -4,9 +4,9 @@ import logging
 import re
 import string
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from carc_reader.examples import Example, as_examples, counted
 from carc_reader.locating import locate_answer
@@ -31,21 +31,19 @@ _RIGHT = Scores(1.0, 1.0, 1.0)
 _WRONG = Scores(0.0, 0.0, 0.0)
 
 
+Predictions = Mapping[str, Any] | Iterable[Any]  # texts or `Answer`s, by id or in order
+
+
 def score(
-    examples: Sequence[Example], predictions: Mapping[str, str], *, apart: bool = False
+    examples: Iterable[Example], predictions: Predictions, *, apart: bool = False
 ) -> dict[str, float]:
     """Average each of the `Scores` over all the questions, from 0 to 100.
 
+    The predictions are texts or `Answer`s: by id, or one for each example in order.
     If some have no answer, `apart` adds each kind's own figures, by SQuAD 2.0's names for them.
     """
-    if not isinstance(predictions, Mapping):
-        raise InputError("the predictions must be a mapping from each id to its answer's text")
-    if not (examples := as_examples(examples)):
-        raise InputError("there are no questions to score")
-    if not any(example.answers for example in examples):
-        raise InputError('no question has an answer to score against: is there an "answer" field?')
-    _warn_of_gaps(examples, predictions)
-    rows = [question_scores(example, predictions.get(example.id)) for example in examples]
+    examples = to_score(examples)
+    rows = list(map(question_scores, examples, in_order(examples, predictions)))
     figures = {name: 100 * fmean(getattr(row, name) for row in rows) for name in Scores._fields}
     if apart and not all(example.answers for example in examples):
         for kind, answered in (("HasAns", True), ("NoAns", False)):
@@ -56,6 +54,36 @@ def score(
             figures[f"{kind}_f1"] = 100 * fmean(row.f1 for row in own)
             figures[f"{kind}_total"] = len(own)
     return figures
+
+
+def to_score(given: Any) -> list[Example]:
+    if not (examples := as_examples(given)):
+        raise InputError("there are no questions to score")
+    if not any(example.answers for example in examples):
+        raise InputError('no question has an answer to score against: is there an "answer" field?')
+    if without_gold := sum(not each.answers and not each.unanswerable for each in examples):
+        logger.warning(
+            "Questions with no gold answer, where only an empty prediction is right: %d of %d",
+            without_gold,
+            len(examples),
+        )
+    return examples
+
+
+def in_order(
+    examples: Sequence[Example], predictions: Predictions, owner: str = ""
+) -> list[str | None]:
+    """Each example's predicted text, or None if it has none. Warnings name the `owner`."""
+    if isinstance(predictions, Mapping):
+        _require_own_ids(examples)
+        _warn_of_gaps(examples, predictions, f"{owner}: " if owner else "")
+        predictions = [predictions.get(example.id) for example in examples]
+    elif isinstance(predictions, str | bytes | Set) or not isinstance(predictions, Iterable):
+        raise InputError("the predictions must be a mapping from ids to answers, or a list of them")
+    texts = [getattr(each, "answer", each) for each in predictions]
+    if len(texts) != len(examples):
+        raise InputError(f"there are {len(texts):,} predictions for {len(examples):,} questions")
+    return texts
 
 
 def warn_of_misplaced_answers(examples: Sequence[Example]) -> None:
@@ -105,15 +133,21 @@ def _common_subsequence_length(first: list[str], second: list[str]) -> int:
     return best[-1]
 
 
-def _warn_of_gaps(examples: Sequence[Example], predictions: Mapping[str, str]) -> None:
-    total = len(examples)
+def _require_own_ids(examples: Sequence[Example]) -> None:
+    owners: dict[str, Example] = {}
+    for example in examples:
+        if not owners.setdefault(example.id, example).asks_as(example):
+            raise InputError(
+                f"several questions have the id {example.id!r}: give each its own, "
+                "or give the predictions as a list, in the questions' order"
+            )
+
+
+def _warn_of_gaps(examples: Sequence[Example], predictions: Mapping[str, Any], prefix: str) -> None:
     if unanswered := sum(example.id not in predictions for example in examples):
-        logger.warning("Questions with no prediction, which score 0: %d of %d", unanswered, total)
+        count = f"{unanswered} of {len(examples)}"
+        logger.warning("%sQuestions with no prediction, which score 0: %s", prefix, count)
     if unknown := len(predictions.keys() - {example.id for example in examples}):
-        logger.warning("Predictions whose id is not in the data, which are ignored: %d", unknown)
-    if without_gold := sum(not each.answers and not each.unanswerable for each in examples):
         logger.warning(
-            "Questions with no gold answer, where only an empty prediction is right: %d of %d",
-            without_gold,
-            total,
+            "%sPredictions whose id is not in the data, which are ignored: %d", prefix, unknown
         )

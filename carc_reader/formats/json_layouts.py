@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from carc_reader.formats.fields import by_field, listing
-from reader_core.errors import InputError
+from carc_reader.rows.fields import by_field, listing
+from carc_reader.rows.label_studio import task_values
+from reader_core.errors import InputError, naming
 
 _LEVELS = "data", "paragraphs", "qas", "questions"
 _SPACE = re.compile(r"[\s\ufeff]*")  # joined files have a byte-order mark each
@@ -31,7 +32,7 @@ def json_values(text: str) -> Iterator[tuple[str, Any]]:
     while start < len(text):
         value, end = _decode(text, start, line)
         end = _skip_space(text, end)
-        place = f"line {line}" + f", value {begun + 1}" * bool(begun)
+        place = f"line {line}, value {begun + 1}" if begun else f"line {line}"
         yield ("" if is_first and end == len(text) else place), value
         breaks = text.count("\n", start, end)
         line, begun = line + breaks, 0 if breaks else begun + 1
@@ -52,7 +53,9 @@ def json_questions(node: Any, place: str, outer: dict | None = None) -> Iterator
             (outer or {}) | node | ({"id": node["qid"]} if "qid" in node else {}),
         )
     elif isinstance(node.get("data"), dict) and "annotations" in node:
-        yield from json_questions(_label_studio_task(node, place), place)
+        with naming(place or "top level"):
+            values = task_values(node)
+        yield from json_questions(values, place)
     elif level := next((key for key in _LEVELS if key in node), None):
         inner = f"{place}.{level}" if place.endswith("]") else f"{place}, {level}".lstrip(", ")
         own = {name: fields[name] for name in ("context", "title") if fields.get(name) is not None}
@@ -63,16 +66,6 @@ def json_questions(node: Any, place: str, outer: dict | None = None) -> Iterator
 
 def _holds_objects(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(each, dict) for each in value)
-
-
-def _label_studio_task(task: dict[str, Any], place: str) -> dict[str, Any]:
-    try:
-        kept = [each for each in task["annotations"] if not each.get("was_cancelled")]
-        values = [result.get("value", {}) for each in kept for result in each["result"]]
-    except (AttributeError, KeyError, TypeError):
-        raise InputError(f'{place}: "annotations" need a list as their "result"') from None
-    spans = [value for value in values if "start" in value]
-    return {"id": task.get("id")} | task["data"] | {"answer": spans or task["data"].get("answer")}
 
 
 def _skip_space(text: str, position: int) -> int:

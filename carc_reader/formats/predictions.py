@@ -8,10 +8,12 @@ from typing import Any
 
 from carc_reader.documents import Evidence
 from carc_reader.examples import Example
-from carc_reader.formats.fields import as_text, by_field, fields_among, key_of
+from carc_reader.formats.questions import NO_PASSAGE
 from carc_reader.formats.sources import Source, claim_id
 from carc_reader.formats.tables import Table
 from carc_reader.reading import Answer
+from carc_reader.rows.fields import as_text, by_field, fields_among, key_of
+from carc_reader.scoring import question_scores
 from reader_core.errors import InputError, naming
 from reader_core.files import write_text
 from reader_core.text.formulas import for_excel
@@ -22,7 +24,7 @@ _NOT_PREDICTIONS = "this looks like a file of questions, not of predictions"
 
 def read_predictions(path: str | os.PathLike[str]) -> dict[str, str]:
     """Answers by question id, from any format that questions come in."""
-    predictions = {}
+    predictions: dict[str, str] = {}
     places: dict[str, str] = {}
     with naming(path):
         source = Source(Path(path), needs=[("id",), ("prediction", "answer")])
@@ -38,7 +40,8 @@ def read_predictions(path: str | os.PathLike[str]) -> dict[str, str]:
                     if source.table and not answer.strip():
                         continue
                     raise InputError("the prediction has no id")
-            claim_id(identifier, place, places)
+            if predictions.get(identifier) != answer:  # a question may have several rows
+                claim_id(identifier, place, places)
             predictions[identifier] = answer
         if not predictions:
             raise InputError("the file has no predictions")
@@ -73,38 +76,62 @@ def _json_records(source: Source) -> Iterator[tuple[str, Any]]:
 def _as_sheet(examples: Sequence[Example]) -> Table:
     most_answers = max((len(example.answers) for example in examples), default=0)
     gold = ["answer" if n == 1 else f"answer_{n}" for n in range(1, most_answers + 1)]
-    rows = [(x.place, [x.id, x.context, x.question, *x.answers]) for x in examples]
-    return Table(["id", "context", "question", *gold], rows)
+    header = ["id", "context", "question", *gold]
+    if any(example.unanswerable for example in examples):
+        header.append("is_impossible")
+
+    def cells(x: Example) -> list[str]:
+        answers = [*x.answers, *[""] * (most_answers - len(x.answers))]
+        context = "" if x.context == NO_PASSAGE else x.context
+        return [x.id, context, x.question, *answers, str(x.unanswerable).lower()][: len(header)]
+
+    return Table(header, [(example.place, cells(example)) for example in examples])
 
 
 def _answered(
     sheet: Table, examples: Sequence[Example], answers: Sequence[Answer]
 ) -> Iterator[list[str]]:
     """The header and every row, with the ids that `read_predictions` needs."""
-    header = sheet.header.copy()
-
-    def column(heading: str) -> int:
-        if key_of(heading) not in map(key_of, header):
-            header.append(heading)
-        return list(map(key_of, header)).index(key_of(heading))
-
-    id_at, answer_at = (
-        column(fields_among(tuple(header)).get("id", "id")),
-        column("predicted_answer"),
-    )
-    # Only a score right after earlier predictions is ours; any other is the user's own.
-    others = (name for at, name in enumerate(header) if at != answer_at + 1)
-    score_at = column("predicted_score" if "score" in map(key_of, others) else "score")
-    has_evidence = any(isinstance(found, Evidence) for found in answers)
-    evidence_at = {name: column(f"predicted_{name}") for name in _EVIDENCE if has_evidence}
+    results = [_results(*each) for each in zip(examples, answers, strict=True)]
+    header, columns = _columns(sheet.header, {name for each in results for name in each})
+    by_place = {example.place: each for example, each in zip(examples, results, strict=True)}
+    by_id = {each["id"]: each for each in results}  # for the rows of a question's other annotators
     yield header
-    by_place = {each.place: (each.id, found) for each, found in zip(examples, answers, strict=True)}
     for place, cells in sheet.rows:
         row = cells + [""] * (len(header) - len(cells))
-        row[answer_at] = row[score_at] = ""
-        if place in by_place:
-            row[id_at], found = by_place[place]
-            row[answer_at], row[score_at] = found.answer, f"{found.score:.6g}"
-            for name, at in evidence_at.items():
-                row[at] = getattr(found, name)
+        identifier = row[columns["id"]]
+        own = by_place.get(place) or by_id.get(identifier.strip(), {"id": identifier})
+        for name, at in columns.items():
+            row[at] = own.get(name, "")
         yield row
+
+
+def _results(example: Example, found: Answer) -> dict[str, str]:
+    results = {"id": example.id, "answer": found.answer, "score": f"{found.score:.6g}"}
+    if example.answers or example.unanswerable:
+        results["f1"] = f"{100 * question_scores(example, found.answer).f1:.4g}"
+    if isinstance(found, Evidence):
+        results |= {name: getattr(found, name) for name in _EVIDENCE}
+    return results
+
+
+def _columns(given: list[str], wanted: set[str]) -> tuple[list[str], dict[str, int]]:
+    """The new header, and where each result goes. That takes in all the columns of an earlier
+    run, wanted or not, so that none of its results stays beside a new answer."""
+    header, keys = given.copy(), list(map(key_of, given))
+    headings = {"id": fields_among(tuple(given)).get("id", "id")}
+    headings |= {name: f"predicted_{name}" for name in ("answer", "score", "f1", *_EVIDENCE)}
+    # A score right after earlier predictions is ours, as is an F1 after them, and no other.
+    answer_at = keys.index("predictedanswer") if "predictedanswer" in keys else len(keys)
+    theirs = {"score": keys[: answer_at + 1] + keys[answer_at + 2 :], "f1": keys[:answer_at]}
+    for name, others in theirs.items():
+        if name not in others and key_of(headings[name]) not in keys:
+            headings[name] = name
+    columns = {}
+    for name, heading in headings.items():
+        if key_of(heading) in keys:
+            columns[name] = keys.index(key_of(heading))
+        elif name in wanted:
+            columns[name] = len(header)
+            header.append(heading)
+    return header, columns

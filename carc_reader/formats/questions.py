@@ -2,17 +2,13 @@
 
 import dataclasses
 import os
-from collections import Counter
-from collections.abc import Mapping
-from typing import Any
 
-from carc_reader.examples import Example
-from carc_reader.formats.answers import answers_of
-from carc_reader.formats.fields import as_text, by_field, fields_among, listing
+from carc_reader.examples import Example, ExampleMaker
 from carc_reader.formats.json_layouts import json_questions
 from carc_reader.formats.sources import Source, claim_id
+from carc_reader.rows.fields import as_text, by_field, fields_among, listing
+from carc_reader.rows.label_studio import flat_rows
 from reader_core.errors import InputError, naming, require_path
-from reader_core.files import value_digest
 from reader_core.text.tokens import is_blank
 
 NEEDS = ("context",), ("question",)
@@ -49,17 +45,19 @@ def _examples(
 ) -> list[Example]:
     examples: dict[str, Example] = {}
     places: dict[str, str] = {}
-    contexts: dict[str, str] = {}
-    made_up: Counter[str] = Counter()
-    for place, values in records:
+    maker = ExampleMaker()
+    for place, values in flat_rows(records):
         with naming(place):
-            if not need_passages and not str(by_field(values).get("context") or "").strip():
+            fields = by_field(values)
+            if is_blank(as_text("question", fields["question"])):
+                source.doubt("empty questions left out", place)
+                continue
+            if not need_passages and not str(fields.get("context") or "").strip():
                 values = values | {"context": NO_PASSAGE}
-            example = _example(place, values, contexts, made_up)
-        if example is None:
-            source.doubt("empty questions left out", place)
-        elif "annotation_id" in values and (earlier := examples.get(example.id)):
-            # Label Studio's flat exports have a row for each labeller of a question.
+            example = maker.example(values, place)
+        earlier = examples.get(example.id)
+        if "annotation_id" in values and earlier and earlier.asks_as(example):
+            # Label Studio's flat exports have a row for each annotator of a question.
             answers, starts = earlier.answers + example.answers, earlier.starts + example.starts
             examples[example.id] = dataclasses.replace(earlier, answers=answers, starts=starts)
         else:
@@ -70,30 +68,3 @@ def _examples(
             f"{records[0][0]}: the question is empty" if records else "the file has no questions"
         )
     return list(examples.values())
-
-
-def _example(
-    place: str, values: Mapping[str, Any], contexts: dict[str, str], made_up: Counter[str]
-) -> Example | None:
-    fields = by_field(values)
-    if is_blank(question := as_text("question", fields["question"])):
-        return None
-    if "context" not in fields:
-        raise InputError(f'the question has no "context", only {listing(values)}')
-    if is_blank(context := as_text("context", fields["context"])):
-        raise InputError("the context is empty; in a spreadsheet, unmerge cells and fill them down")
-    context = contexts.setdefault(context, context)  # one copy for all its questions
-    if not (identifier := as_text("id", fields.get("id")).strip()):
-        # Named by its content, it keeps its id when rows are sorted or added. The letter stops a
-        # spreadsheet from reading an id such as 12e345 as a number.
-        identifier = "q" + value_digest(context.split(), question.split())[:12]
-        made_up[identifier] += 1
-        identifier += f"-{made_up[identifier]}" * (made_up[identifier] > 1)
-    pairs, unanswerable = answers_of(values, context)
-    answers, starts = zip(*pairs, strict=True) if pairs else ((), ())
-    about: dict[str, Any] = {
-        "unanswerable": unanswerable,
-        "title": str(fields.get("title") or ""),
-        "place": place,
-    }
-    return Example(identifier, question, context, answers, starts, **about)

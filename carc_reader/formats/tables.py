@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from carc_reader.formats.fields import fields_among, key_of, listing
+from carc_reader.rows.fields import fields_among, key_of, listing
 from reader_core.errors import InputError
 from reader_core.text.formulas import unguarded
 from reader_core.text.workbooks import sheets

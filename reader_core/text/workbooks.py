@@ -198,7 +198,10 @@ def _xlsb(archive: zipfile.ZipFile, content: bytes) -> Iterator[tuple[str, Cells
             _require_room(last_row + 1, last_column + 1)
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
     for each in book.sheets_metadata:
-        if each.visible == calamine.SheetVisibleEnum.Visible:
+        if (
+            each.visible == calamine.SheetVisibleEnum.Visible
+            and each.typ == calamine.SheetTypeEnum.WorkSheet
+        ):
             yield (
                 each.name,
                 (

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from carc_reader.examples import Example, as_examples
+from carc_reader.exported import load
 from carc_reader.locating import Location, locate_answer
 from reader_core.errors import InputError
 from reader_core.text.tokens import is_blank, visible
@@ -32,6 +34,14 @@ def locate(context, answer, start):
         ("So" + " " * 8 + "4 cats, 4 dogs.", "4", 11, Location(10, 11, True, guess=True)),
         ("Ann met Bob\nRay.", "Bob Ray", 8, Location(8, 15, True)),
         ("Ann met Bob\u00a0 Ray.", "Bob\r\nRay", None, Location(8, 16, True)),
+        ("A long-term plan.", "long - term", 2, Location(2, 11, True)),
+        ("A long - term plan.", "long-term", 2, Location(2, 13, True)),
+        ("Ann's U.S. trip (1,000 km).", "Ann 's U . S . trip ( 1 , 000", 0, Location(0, 22, True)),
+        ("They don’t “go” in 1854–60.", "do n't `` go '' in 1854-60", 5, Location(5, 26, True)),
+        ("他在北京住。", "北 京", 2, Location(2, 4, True)),
+        ("A long - term or long-term plan.", "long-term", 2, Location(17, 26, True)),
+        ("It is notable.", "not able", 6, None),
+        ("A furlong-term.", "long - term", 5, None),
         ("In Man\u00adches\u00adter.", "Manchester", 3, Location(3, 15, True)),
         ("A cafe\u0301.", "café", 2, Location(2, 7, True)),
         ("In 1914, 1 ship sank.", "1", None, Location(9, 10, True)),
@@ -82,7 +92,47 @@ def test_answers_of_another_shape_are_refused(fields):
         Example("1", "Who?", "Ann.", *fields)
 
 
-@pytest.mark.parametrize("given", [None, "data.json", [{"question": "Who?"}], {"id": "1"}, [None]])
+@pytest.mark.parametrize("given", [None, "data.json", [("Who?", "Ann.")], [None]])
 def test_what_is_no_example_is_refused(given):
     with pytest.raises(InputError, match="expected an Example"):
         as_examples(given)
+
+
+ROW = {"id": "7", "title": "Ann", "context": "Ann met Bob.", "question": "Who met Bob?"}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [ROW | {"answers": {"text": ["Ann"], "answer_start": [0]}}],
+        ROW | {"answer": "Ann", "answer_start": 0},
+        {name: [value] for name, value in (ROW | {"answer": "Ann", "start": 0}).items()},
+        [
+            ROW
+            | {
+                "id": np.int64(7),
+                "answers": {"text": np.array(["Ann"]), "answer_start": np.zeros(1)},
+            }
+        ],
+    ],
+    ids=["rows", "one row", "a slice", "from pandas"],
+)
+def test_hugging_faces_rows_are_examples(given):
+    assert as_examples(given) == [Example("7", "Who met Bob?", "Ann met Bob.", "Ann", 0)]
+
+
+def test_a_reader_answers_rows():
+    assert [found.answer for found in load().answer_all(iter([ROW, ROW]))] == ["Ann", "Ann"]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"question": "Who?"}, 'no "context"'),
+        ({1: 2}, 'no "question"'),
+        (ROW | {"question": " "}, "empty"),
+    ],
+)
+def test_a_bad_row_is_named_and_never_left_out(row, cause):
+    with pytest.raises(InputError, match=rf"examples\[1\]: .*{cause}"):
+        as_examples([ROW, row])

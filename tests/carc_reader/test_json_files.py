@@ -176,7 +176,7 @@ def test_an_empty_question_is_left_out_with_a_warning(read, caplog):
         ('{"data": [],\n}', "JSON allows no comma before a closing bracket"),
         ("<html>", "line 1, column 1: not valid JSON at '<html>'"),
         (" \n", "the file is empty"),
-        (b"PK\x03\x04", "a zip archive, or a workbook that can't be read"),
+        (b"PK\x03\x04", "a workbook that is damaged"),
         (b"PAR1", "a Parquet file"),
         (lines(*FLAT).encode("utf-16-le"), "UTF-16 with no byte-order mark"),
         ('{"context": "ë'.encode()[:-1], "cut short"),

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from carc_reader import Evidence
 from carc_reader.formats import read_predictions, write_predictions
 from carc_reader.formats.questions import read_questions
 from reader_core.errors import InputError
@@ -49,10 +50,10 @@ def test_csv_keeps_a_spreadsheets_columns_and_rows(tmp_path):
 
 def test_csv_from_json_has_every_gold_answer(tmp_path):
     question = {"id": 7, "context": "Ann met Bob.", "question": "Who?", "answers": ["Ann", "Bob"]}
-    predict(saved(tmp_path / "in.json", json.dumps(question)), tmp_path / "out.csv", "met")
+    predict(saved(tmp_path / "in.json", json.dumps(question)), tmp_path / "out.csv", "met Bob")
     assert rows(tmp_path / "out.csv") == [
-        ["id", "context", "question", "answer", "answer_2", "predicted_answer", "score"],
-        ["7", "Ann met Bob.", "Who?", "Ann", "Bob", "met", "0.25"],
+        ["id", "context", "question", "answer", "answer_2", "predicted_answer", "score", "f1"],
+        ["7", "Ann met Bob.", "Who?", "Ann", "Bob", "met Bob", "0.25", "66.67"],
     ]
 
 
@@ -110,3 +111,38 @@ def test_other_programs_predictions_are_read(tmp_path, text):
 def test_bad_predictions_get_their_place_and_the_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=f"answers: {message}"):
         read_predictions(saved(tmp_path / "answers", text))
+
+
+def test_a_row_has_an_f1_only_with_a_gold_answer_and_the_users_own_column_stays(tmp_path):
+    text = "id,context,question,answer,F1,is_impossible\n"
+    text += "1,A.,Who?,Ann,x,\n2,A.,Who?,,y,\n3,A.,Who?,,z,1\n"
+    predict(saved(tmp_path / "in.csv", text), tmp_path / "first.csv", "Bob", "Bob", "Bob")
+    predict(tmp_path / "first.csv", tmp_path / "second.csv", "Ann", "", "")
+    assert [[row[4], *row[8:]] for row in rows(tmp_path / "second.csv")] == [
+        ["F1", "predicted_f1"],
+        ["x", "100"],
+        ["y", ""],
+        ["z", "100"],
+    ]
+
+
+def test_no_earlier_result_stays_beside_a_new_answer(tmp_path):
+    text = "id,context,question,answer\n1,Ann met Bob.,Who?,Ann\n2,Ann met Bob.,Whom?,Bob\n"
+    examples, read = read_questions(saved(tmp_path / "in.csv", text))
+    found = Evidence("Eve", 0, 3, 0.5, "old.txt", "Eve left.", line=1)
+    write_predictions(first := tmp_path / "first.csv", examples, [found] * 2, read.table)
+    assert rows(first)[1][4:] == ["Eve", "0.5", "0", "old.txt", "line 1", "Eve left."]
+    saved(first, first.read_text("utf-8").replace("Whom?", "").replace("?,Ann", "?,"))
+    predict(first, tmp_path / "second.csv", "Ann")
+    assert [row[4:] for row in rows(tmp_path / "second.csv")] == [
+        rows(first)[0][4:],
+        ["Ann", "0.25", "", "", "", ""],
+        [""] * 6,
+    ]
+
+
+def test_a_question_with_no_passage_is_written_with_none(tmp_path):
+    source = saved(tmp_path / "in.json", '{"id": 1, "question": "Who?", "answers": []}')
+    examples, _ = read_questions(source, need_passages=False)
+    write_predictions(tmp_path / "out.csv", examples, [Evidence("", 0, 0, 0.1)], None)
+    assert rows(tmp_path / "out.csv")[1][:7] == ["1", "", "Who?", "true", "", "0.1", "100"]

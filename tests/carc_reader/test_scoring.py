@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from carc_reader.examples import Example
 from carc_reader.formats import read_examples, read_predictions
+from carc_reader.reading import Answer
 from carc_reader.scoring import question_scores, score
 from reader_core.errors import InputError
 
@@ -71,3 +72,25 @@ def test_leaderboard_systems_get_the_official_scorers_figures(shared_data, syste
     predictions = read_predictions(squad / "predictions" / f"{system}.json")
     scores = score(read_examples(squad / "dev-v1.1.json"), predictions)
     assert (round(scores["exact_match"], 5), round(scores["f1"], 5)) == (exact_match, f1)
+
+
+SHARING_AN_ID = [example("Ann", id=""), Example("", "Whom?", "Ann met Bob.", "Bob")]
+
+
+def test_questions_that_share_an_id_are_scored_by_position():
+    assert score(SHARING_AN_ID, ["Ann", "Bob"])["f1"] == 100
+    assert score(SHARING_AN_ID, (Answer("Ann", 0, 3, 1.0) for _ in range(2)))["f1"] == 50
+
+
+@pytest.mark.parametrize(
+    ("predictions", "cause"),
+    [
+        ({"": "Bob"}, "several questions have the id ''"),
+        (["Ann"], "1 predictions for 2 questions"),
+        ("AB", "a mapping from ids to answers, or a list"),
+        ({"Ann", "Bob"}, "a mapping from ids to answers, or a list"),
+    ],
+)
+def test_predictions_that_cannot_be_matched_to_their_questions_are_refused(predictions, cause):
+    with pytest.raises(InputError, match=cause):
+        score(SHARING_AN_ID, predictions)

@@ -167,3 +167,21 @@ CELLS = st.text(' ,;|\t"\r\n\u2028aé北=').filter(str.strip)
 def test_cells_come_back_exactly_as_saved(read, rows, separator):
     examples = read(saved([("context", "question", "answer"), *rows], separator))
     assert [(each.context, each.question, *each.answers) for each in examples] == rows
+
+
+def test_a_workbooks_answers_match_their_passage_as_they_are_shown(tmp_path):
+    passage = "." * 1000 + " On 4 July 1990 at 10:30, 50% of $1,200.50 was paid."
+    cells = {"d mmmm yyyy": 33058, "h:mm": 0.4375, "0%": 0.5, "$#,##0.00": 1200.5}
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        hidden, sheet = book.add_worksheet(), book.add_worksheet()
+        sheet.activate()
+        hidden.hide()
+        for each in (hidden, sheet):
+            each.write_row("A1", ["context", "question", "answer", "start"])
+        for row, (code, start) in enumerate(zip(cells, (1004, 1019, 1026, 1033), strict=True), 1):
+            sheet.write_row(row, 0, [passage, "What?"])
+            sheet.write(row, 2, cells[code], book.add_format({"num_format": code}))
+            sheet.write(row, 3, start, book.add_format({"num_format": "#,##0"}))
+    examples = read_examples(tmp_path / "a.xlsx")
+    assert [x.answers[0] for x in examples] == ["4 July 1990", "10:30", "50%", "$1,200.50"]
+    assert all(passage[x.starts[0] :].startswith(x.answers[0]) for x in examples)

@@ -1,6 +1,7 @@
 """The names that a field goes by, in every format, and the values that it may have."""
 
 import functools
+import numbers
 import re
 import reprlib
 from collections.abc import Iterable, Mapping
@@ -26,6 +27,11 @@ NAMES = {
 def key_of(name: str) -> str:
     """ "Answer start:" gives answerstart."""
     return re.sub(r"[\W_]+", "", name).lower()
+
+
+ANSWER_KEYS = {
+    key_of(x) for field in ("answer", "start", "unanswerable") for x in NAMES[field].split()
+}
 
 
 @functools.lru_cache(maxsize=256)
@@ -54,13 +60,15 @@ def as_text(field: str, value: object) -> str:
         return value
     if value is None or value != value:  # NaN is how pandas writes a missing value
         return ""
-    if type(value) in (int, float):
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
         return str(value).removesuffix(".0")
     raise InputError(f"the {field} must be text, not {reprlib.repr(value)}")
 
 
 def as_start(value: Any) -> int | None:
     """An unreadable start counts as missing: the answer is then searched for, as a repair."""
+    if isinstance(value, str) and re.fullmatch(r"\d{1,3}(,\d{3})+", value):  # as a sheet shows it
+        value = value.replace(",", "")
     try:
         return int(float(value))
     except (TypeError, ValueError, OverflowError):

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
 
-from carc_reader.formats.fields import as_start, as_text, by_field
+import numpy as np
+
+from carc_reader.rows.fields import as_start, as_text, by_field
 from reader_core.errors import InputError
 
 # A list of answers once pandas, Hugging Face or Label Studio has put it in a cell.
@@ -22,22 +24,23 @@ def answers_of(values: Mapping[str, Any], context: str) -> tuple[list[Pair], boo
     fields = by_field(values)
     if str(fields.get("unanswerable")).strip().lower() in ("true", "yes", "1"):
         return [], True
-    given, starts = fields.get("answer", values.get("label")), fields.get("start")
+    given, starts = fields.get("answer"), fields.get("start")
     if isinstance(given, str) and _PRINTED.match(given):
-        given, starts = _parsed(given), re.findall(r"-?\d+", str(starts))
-    if "answer" not in fields and not isinstance(given, list):
-        given = None  # Label Studio's "label" holds spans, and anyone else's a class
+        given, starts = parsed(given), re.findall(r"-?\d+", str(starts))
+    if "answer" not in fields and isinstance(label := parsed(values.get("label")), list):
+        given = label  # Label Studio's "label" holds answers, and anyone else's a class
     further = [value for field, value in fields.items() if field[-1].isdigit()]
     pairs = [*_detected(values.get("detected_answers"), context)]
     texts = {text for text, _ in pairs}
-    pairs += [pair for pair in _pairs([*_listed(given), *further], starts) if pair[0] not in texts]
+    pairs += [pair for pair in _pairs([*listed(given), *further], starts) if pair[0] not in texts]
     pairs = [pair for pair in pairs if pair[0].strip()]
-    return pairs, not pairs and isinstance(given, list | dict)  # as SQuAD 2.0 is on Hugging Face
+    is_empty_list = not pairs and isinstance(given, list | dict | np.ndarray)
+    return pairs, is_empty_list  # as SQuAD 2.0 is on Hugging Face
 
 
 def _pairs(answers: Any, starts: Any) -> Iterator[Pair]:
     """From bare texts, a list of objects (SQuAD, Label Studio) or an object of lists."""
-    for answer, start in zip_longest(_listed(answers), _listed(starts)):
+    for answer, start in zip_longest(listed(answers), listed(starts)):
         inner = by_field({"context": None} | answer) if isinstance(answer, dict) else {}
         if "answer" in inner:
             yield from _pairs(inner["answer"], inner.get("start"))
@@ -61,16 +64,21 @@ class _WithoutNumPy(ast.NodeTransformer):
         return self.visit(node.args[0])
 
 
-def _parsed(cell: str) -> Any:
+def parsed(cell: Any) -> Any:
+    """The list or object that a cell spells out, or else the cell as it is."""
+    if not isinstance(cell, str) or not _PRINTED.match(cell):
+        return cell
     try:
         if cell.startswith(('[{"', '{"')):
             return json.loads(cell)
         # NumPy prints a list without commas, and Python would join ['a' 'b'] into one answer.
-        listed = _STRING_AND_GAP.sub(lambda found: found[1] + ("," if found[3] else ""), cell)
-        return ast.literal_eval(_WithoutNumPy().visit(ast.parse(listed, mode="eval")))
+        spelt = _STRING_AND_GAP.sub(lambda found: found[1] + ("," if found[3] else ""), cell)
+        return ast.literal_eval(_WithoutNumPy().visit(ast.parse(spelt, mode="eval")))
     except (SyntaxError, TypeError, ValueError, IndexError, RecursionError):
         return cell  # a text that only begins like a list
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+def listed(value: Any) -> list[Any]:
+    if isinstance(value, list | tuple | np.ndarray):
+        return list(value)
+    return [] if value is None else [value]
