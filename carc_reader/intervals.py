@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 RESAMPLES = 1_000
+_AT_ONCE = 50_000  # figures, which then stay in a core's cache
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,14 @@ class Estimate:
         """From (seeds, questions) figures. Both the seeds and the questions are resampled."""
         seeds, count = figures.shape
         of_questions, of_seeds = np.random.default_rng(0), np.random.default_rng(1)
-        means = [
-            figures[of_seeds.integers(seeds, size=seeds)]
-            .mean(axis=0)[of_questions.integers(count, size=count)]
-            .mean()
-            for _ in range(RESAMPLES)
-        ]
-        return cls(float(figures.mean()), np.array(means))
+        means = []
+        for size in np.diff([*range(0, RESAMPLES, 1 + _AT_ONCE // figures.size), RESAMPLES]):
+            drawn = figures[of_seeds.integers(seeds, size=(size, seeds))].mean(
+                axis=1
+            )  # (size, count)
+            questions = of_questions.integers(count, size=(size, count))
+            means.append(drawn.take(questions + count * np.arange(size)[:, None]).mean(axis=1))
+        return cls(float(figures.mean()), np.concatenate(means))
 
     @classmethod
     def bare(cls, value: float) -> "Estimate":
