@@ -3,6 +3,7 @@
 The names below are its public interface.
 """
 
+from carc_reader.comparing import Comparison, compare
 from carc_reader.documents import Documents, Evidence, read_text
 from carc_reader.examples import Example
 from carc_reader.exported import ExportedReader, load
@@ -13,11 +14,13 @@ from reader_core.errors import InputError
 
 __all__ = [
     "Answer",
+    "Comparison",
     "Documents",
     "Evidence",
     "Example",
     "ExportedReader",
     "InputError",
+    "compare",
     "load",
     "read_examples",
     "read_text",

@@ -3,6 +3,7 @@
 Importing this package registers its layers with Keras. The names below are its public interface.
 """
 
+from carc_reader.comparing import compare
 from carc_reader.examples import Example
 from carc_reader.formats import read_examples
 from carc_reader.reading import Answer
@@ -22,6 +23,7 @@ __all__ = [
     "Example",
     "InputError",
     "Settings",
+    "compare",
     "explain",
     "layers",
     "load",

@@ -19,25 +19,16 @@ from carc_reader.formats import read_predictions, write_predictions
 from carc_reader.formats.questions import read_questions
 from carc_reader.scoring import warn_of_misplaced_answers
 from reader_cli import options
+from reader_cli.compare import compare
 from reader_cli.conversation import converse
+from reader_cli.models import import_carc_tf, layers_option, model_option, open_reader
 from reader_cli.output import print_answers, print_json
-from reader_cli.process import start_keras
 from reader_core.errors import InputError
 from reader_core.files import write_text
-from reader_core.text.exports import is_onnx
 
 logger = logging.getLogger("reader_cli.carc")  # its name is __main__ under `python -m`
 
 DOCUMENTS = click.Path(exists=True, readable=False, path_type=Path)
-
-layers_option = click.option(
-    "--layers", type=options.FILE, multiple=True, help="A Python file with layers of your own."
-)
-
-
-def model_option(command: Callable) -> Callable:
-    kinds = "A .keras file, a run folder, a .onnx export, or 'bundled', which is the default."
-    return click.option("--model", metavar="M", help=kinds)(layers_option(command))
 
 
 def answering_options(command: Callable) -> Callable:
@@ -63,6 +54,9 @@ def answering_options(command: Callable) -> Callable:
 @click.group(cls=options.Commands)
 def main() -> None:
     """Answer questions about a passage with CARC, and train it."""
+
+
+main.add_command(compare)
 
 
 @main.command()
@@ -155,9 +149,7 @@ def evaluate(data: Path, **answering: Any) -> None:
         warn_of_misplaced_answers(examples)
     if all(example.answers for example in examples):  # so declining could only lose
         answering.setdefault("min_score", 0)
-    answers = zip(examples, _answer_all(examples, **answering), strict=True)
-    texts = {example.id: found.answer for example, found in answers}
-    print_json(carc_reader.score(examples, texts, apart=True))
+    print_json(carc_reader.score(examples, _answer_all(examples, **answering), apart=True))
 
 
 @main.command()
@@ -172,7 +164,7 @@ def evaluate(data: Path, **answering: Any) -> None:
 @options.training_run
 def train(**arguments: Any) -> None:
     """Train a model, or go on from the checkpoint in --out. Prints the best dev scores."""
-    best = _carc().train(**arguments).best
+    best = import_carc_tf().train(**arguments).best
     print_json({"step": best["step"], **best.get("dev", {})})  # only the chief evaluates
 
 
@@ -182,7 +174,7 @@ def train(**arguments: Any) -> None:
 @click.option("--out", type=options.Out(), required=True, help="The HTML page to write.")
 def explain(question: str, context: str, model: str | None, out: Path) -> None:
     """Write a page that shows how the model reads a question."""
-    carc_tf = _carc()
+    carc_tf = import_carc_tf()
     write_text(out, carc_tf.explain(carc_tf.load(model), question, context))
 
 
@@ -191,7 +183,7 @@ def explain(question: str, context: str, model: str | None, out: Path) -> None:
 @model_option
 def export(format: str, out: Path, model: str | None) -> None:
     """Write a model as an ONNX file or a SavedModel, with its vocabulary and settings."""
-    _carc().load(model).export(out, format)
+    import_carc_tf().load(model).export(out, format)
 
 
 def _answer_all(
@@ -209,20 +201,6 @@ def _answer_all(
             len(answers),
         )
     return answers
-
-
-def open_reader(model: str | None) -> Any:
-    """On ONNX Runtime if it can be, and otherwise on Keras."""
-    if model is None or model == "bundled" or is_onnx(model):
-        return carc_reader.load(model)
-    return _carc().load(model)
-
-
-def _carc() -> Any:
-    start_keras()
-    import carc_tf
-
-    return carc_tf
 
 
 if __name__ == "__main__":

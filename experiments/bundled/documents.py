@@ -15,8 +15,8 @@ from carc_reader import Example
 from experiments.benchmark import memory
 from experiments.benchmark.timing import seconds
 from reader_cli import options
-from reader_cli.carc import open_reader
 from reader_cli.messages import one_line_errors
+from reader_cli.models import open_reader
 from reader_cli.output import print_json
 
 QUESTIONS = 1_000

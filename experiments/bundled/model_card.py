@@ -15,8 +15,8 @@ from carc_reader import Example, chances
 from carc_reader.scoring import question_scores
 from experiments.bundled.documents import scores_of
 from reader_cli import options
-from reader_cli.carc import open_reader
 from reader_cli.messages import one_line_errors
+from reader_cli.models import open_reader
 from reader_cli.output import print_json
 from reader_core.files import replacing
 

@@ -4,8 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from carc_reader import Example, InputError, score
-from carc_reader.comparing import compare
+from carc_reader import Example, InputError, compare, score
 from carc_reader.intervals import Estimate
 
 SHORT, LONG = "Ann met Bob Ray in May.", "Ann met Bob Ray in May. " + "So it goes. " * 40

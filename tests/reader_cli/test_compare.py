@@ -5,8 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from reader_cli.compare import compare
-from reader_core.errors import InputError
+from reader_cli.carc import main
 
 DEV = "id,context,question,answer\n1,Ann met Bob.,Who met Bob?,Ann\n"
 
@@ -19,7 +18,9 @@ def files(tmp_path, monkeypatch):
 
 
 def test_a_model_against_predictions_as_text():
-    lines = CliRunner().invoke(compare, ["dev.csv", "bundled", "b.json"]).stdout.splitlines()
+    lines = (
+        CliRunner().invoke(main, ["compare", "dev.csv", "bundled", "b.json"]).stdout.splitlines()
+    )
     assert lines[:2] == ["A: bundled", "B: b.json"]
     assert lines[4].split()[:7] == ["all", "1", "100.0", "100.0", "0.0", "0.0", "+100.0"]
     assert '    B     "Bob"  (F1 0)' in lines
@@ -28,14 +29,14 @@ def test_a_model_against_predictions_as_text():
 def test_predictions_as_json_with_no_keras(request, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
     program = (
-        "import sys; from reader_cli.compare import compare; compare(standalone_mode=False);"
+        "import sys; from reader_cli.carc import main; main(standalone_mode=False);"
         "assert not {'keras', 'tensorflow', 'onnxruntime'} & set(sys.modules)"
     )
-    command = [sys.executable, "-c", program, "dev.csv", "b.json", "--json"]
+    command = [sys.executable, "-c", program, "compare", "dev.csv", "b.json", "--json"]
     found = json.loads(subprocess.check_output(command))
     assert (found["systems"], found["counts"]) == ({"a": "b.json"}, {"a_wrong": 1})
 
 
 def test_a_missing_file_of_predictions_is_not_taken_for_a_model():
-    with pytest.raises(InputError, match=r"absent\.json: No such file"):
-        compare(["dev.csv", "absent.json"], standalone_mode=False)
+    result = CliRunner().invoke(main, ["compare", "dev.csv", "absent.json"])
+    assert result.exit_code == 1 and "absent.json: No such file" in result.stderr
