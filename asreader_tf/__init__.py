@@ -3,15 +3,12 @@
 Importing this package registers its layers with Keras. The names below are its public interface.
 """
 
-from asreader_tf.asking import Candidate
 from asreader_tf.ensemble import Ensemble, choose_ensemble
-from asreader_tf.files import read_questions
 from asreader_tf.layers import AttentionSum
 from asreader_tf.model import ASReader, load
-from asreader_tf.questions import Question
-from asreader_tf.reader import ExportedReader
 from asreader_tf.settings import RECIPES, Settings
 from asreader_tf.training import train
+from cloze_reader import Candidate, ExportedReader, Question, read_questions
 from reader_core.errors import InputError
 
 __all__ = [

@@ -10,11 +10,11 @@ from typing import Any, Self
 import keras
 from keras import ops
 
-from asreader_tf.corpus import Corpus, Data
 from asreader_tf.layers import answer_loss
 from asreader_tf.model import ASReader, ClozeModel
-from asreader_tf.reading import Opinion, accuracy, averaged, opinions
 from asreader_tf.settings import Settings
+from cloze_reader.corpus import Corpus, Data
+from cloze_reader.reading import Opinion, accuracy, averaged, opinions
 from reader_core.errors import InputError
 from reader_core.types import Tensor
 

@@ -8,19 +8,28 @@ import keras
 import numpy as np
 from keras import ops
 
-from asreader_tf.batches import BATCH_SPECS, Batcher
-from asreader_tf.corpus import Corpus, Data
 from asreader_tf.layers import AttentionSum, OrthogonalGates, answer_loss
-from asreader_tf.reader import ExportedReader, Reader
 from asreader_tf.settings import Settings
 from asreader_tf.training_set import trainable_rows
+from cloze_reader import exported
+from cloze_reader.batches import FEATURES, Batcher
+from cloze_reader.corpus import Corpus, Data
+from cloze_reader.reader import Reader
 from reader_core.errors import require_path
 from reader_core.layers.bigru import BiGRU
-from reader_core.text.exports import is_onnx, open_onnx
+from reader_core.text.exports import is_onnx
 from reader_core.text.plan import BatchPlan
 from reader_core.training import backends
 from reader_core.training.model import ReaderModel
 from reader_core.types import Batch, Inputs, Tensor
+
+BATCH_SPECS = {
+    "candidates": keras.InputSpec("bool", (None, None)),  # where each candidate first occurs
+    "document": keras.InputSpec("int32", (None, None)),  # rows of the embedding table
+    "features": keras.InputSpec("float32", (None, None, FEATURES)),
+    "question": keras.InputSpec("int32", (None, None)),
+    "words": keras.InputSpec("int32", (None, None)),  # where each token's text first occurs
+}
 
 
 class ClozeModel(ReaderModel, Reader):
@@ -111,8 +120,8 @@ class ASReader(ClozeModel):
         return self.attention_sum(document, question, inputs["words"], document_mask)
 
 
-def load(path: str | Path) -> ClozeModel | ExportedReader:
+def load(path: str | Path) -> ClozeModel | exported.ExportedReader:
     """Load a reader or an ensemble from a `.keras` file, a run folder or an ONNX export."""
     if is_onnx(require_path(path, "model")):
-        return ExportedReader(*open_onnx(path, Settings.reader))
+        return exported.load(path)
     return ClozeModel.load(path)

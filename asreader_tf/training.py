@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from asreader_tf.batches import Batcher
-from asreader_tf.corpus import Corpus, Data
 from asreader_tf.model import ASReader
-from asreader_tf.questions import ENTITY_PREFIX, GAP
-from asreader_tf.reading import require_answers
 from asreader_tf.settings import CORRECTED, RECIPES, Settings
 from asreader_tf.training_set import hold_out, trainable_rows
+from cloze_reader.batches import Batcher
+from cloze_reader.corpus import Corpus, Data
+from cloze_reader.questions import ENTITY_PREFIX, GAP
+from cloze_reader.reading import require_answers
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.training import loop
 from reader_core.training.run_folder import RunFolder

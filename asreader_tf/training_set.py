@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from asreader_tf.corpus import Corpus
-from asreader_tf.overlap import HeldOutText
-from asreader_tf.questions import Question
+from cloze_reader.corpus import Corpus
+from cloze_reader.overlap import HeldOutText
+from cloze_reader.questions import Question
 from reader_core.errors import InputError
 
 logger = logging.getLogger(__name__)

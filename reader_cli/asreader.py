@@ -1,4 +1,4 @@
-"""The `asreader` command. Each subcommand starts Keras before it imports the library."""
+"""The `asreader` command. Keras starts only for a model that needs it."""
 
 import dataclasses
 from collections.abc import Callable
@@ -7,10 +7,14 @@ from typing import Any
 
 import click
 
+import cloze_reader
+from cloze_reader import baselines, plots, predictions, reading
+from cloze_reader.corpus import Corpus
 from reader_cli import options
 from reader_cli.output import print_json, print_text
 from reader_cli.process import start_keras
 from reader_core.errors import InputError
+from reader_core.text.exports import is_onnx
 
 QUESTIONS = click.Path(exists=True, path_type=Path)
 KIND = click.Choice(["NE", "CN"], case_sensitive=False)
@@ -26,6 +30,18 @@ def data_argument(command: Callable) -> Callable:
     splits = click.Choice(["train", "valid", "test"])
     split = click.option("--split", type=splits, default="test", help="Of a whole data set.")
     return click.argument("data", type=QUESTIONS)(split(kind_option(command)))
+
+
+def open_reader(model: str) -> Any:
+    """On ONNX Runtime if it can be, and otherwise on Keras."""
+    return cloze_reader.load(model) if is_onnx(model) else import_asreader_tf().load(model)
+
+
+def import_asreader_tf() -> Any:
+    start_keras()
+    import asreader_tf
+
+    return asreader_tf
 
 
 @click.group(cls=options.Commands)
@@ -44,8 +60,7 @@ def main() -> None:
 @click.option("--avoid", type=QUESTIONS, multiple=True, help="Questions to share no text with.")
 def make_questions(**arguments: Any) -> None:
     """Make cloze questions from plain-text books."""
-    start_keras()
-    from asreader_tf import books
+    from cloze_reader import books
 
     print_json({"questions": books.make_questions(**arguments)})
 
@@ -58,10 +73,7 @@ def make_questions(**arguments: Any) -> None:
 @options.training_run
 def train(**arguments: Any) -> None:
     """Train a model, or go on from the checkpoint in --out. Prints the best dev accuracy."""
-    start_keras()
-    import asreader_tf
-
-    best = asreader_tf.train(**arguments).best
+    best = import_asreader_tf().train(**arguments).best
     print_json({"step": best["step"], **best.get("dev", {})})  # only the chief evaluates
 
 
@@ -78,14 +90,12 @@ def evaluate(
     """Print the accuracy on DATA, from 0 to 100."""
     if bool(model) == bool(baseline):
         raise InputError("give either --model or --baseline")
-    start_keras()
-    from asreader_tf import baselines, load, plots, reading
-    from asreader_tf.corpus import Corpus
-
     corpus = Corpus.open(data, split, kind)
     reading.require_answers(corpus)
     found = (
-        reading.opinions(load(model), corpus) if model else baselines.BASELINES[baseline](corpus)
+        reading.opinions(open_reader(model), corpus)
+        if model
+        else baselines.BASELINES[baseline](corpus)
     )
     print_json({"accuracy": reading.accuracy(found, corpus)})
     if plot:
@@ -101,12 +111,8 @@ def evaluate(
 )
 def predict(data: Path, split: str, kind: str | None, model: str, out: Path) -> None:
     """Answer every question in DATA."""
-    start_keras()
-    from asreader_tf import load, predictions, reading
-    from asreader_tf.corpus import Corpus
-
     corpus = Corpus.open(data, split, kind)
-    predictions.write_predictions(out, corpus, reading.opinions(load(model), corpus))
+    predictions.write_predictions(out, corpus, reading.opinions(open_reader(model), corpus))
 
 
 @main.command()
@@ -119,11 +125,8 @@ def ask(
     question: str, context: str, model: str, candidates: str | None, top_k: int, as_json: bool
 ) -> None:
     """Rank words for the gap (___ or XXXXX) in a question."""
-    start_keras()
-    from asreader_tf import load
-
     words = [word for word in (candidates or "").replace("|", ",").split(",") if word.strip()]
-    ranked = load(model).top_answers(question, context, words, top_k)
+    ranked = open_reader(model).top_answers(question, context, words, top_k)
     if as_json:
         print_json([dataclasses.asdict(each) for each in ranked])
         return
@@ -142,10 +145,7 @@ def ask(
 @click.option("--out", type=options.Out(".keras"), help="A .keras file to save the ensemble to.")
 def ensemble(out: Path | None, **arguments: Any) -> None:
     """Choose an ensemble on validation data, and print its members and accuracy."""
-    start_keras()
-    import asreader_tf
-
-    joint, result = asreader_tf.choose_ensemble(**arguments)
+    joint, result = import_asreader_tf().choose_ensemble(**arguments)
     if out:
         joint.save_whole(out)
     print_json(result)

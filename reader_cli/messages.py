@@ -11,7 +11,15 @@ import click
 from reader_cli.output import without_controls
 from reader_core.errors import InputError
 
-PACKAGES = "reader_core", "carc_reader", "carc_tf", "asreader_tf", "reader_cli", "experiments"
+PACKAGES = (
+    "reader_core",
+    "carc_reader",
+    "cloze_reader",
+    "carc_tf",
+    "asreader_tf",
+    "reader_cli",
+    "experiments",
+)
 
 
 def show_progress() -> None:

@@ -12,8 +12,8 @@ import asreader_tf.settings
 import asreader_tf.training
 import carc_tf.settings
 import carc_tf.training
-from asreader_tf.corpus import Corpus
 from carc_reader.reading import Reading
+from cloze_reader.corpus import Corpus
 from experiments.benchmark import flops, stock, worst_case
 from experiments.benchmark.timing import PASSAGE_WORDS, Result, latencies, rate, seconds
 from reader_core.text.plan import BatchPlan, reading_batches

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from asreader_tf import ASReader, Ensemble, baselines, plots, reading
-from asreader_tf.corpus import Corpus
+from asreader_tf import ASReader, Ensemble
 from asreader_tf.ensemble import choose
 from asreader_tf.settings import RECIPES, Settings
 from asreader_tf.training import make_task
+from cloze_reader import baselines, plots, reading
+from cloze_reader.corpus import Corpus
 from experiments.sweeps import fingerprints, records, sources
 from experiments.sweeps.cells import Cell
 from experiments.sweeps.runner import model_of

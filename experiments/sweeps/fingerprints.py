@@ -11,10 +11,10 @@ from typing import Any
 import keras
 import numpy as np
 
-import asreader_tf.batches
-import asreader_tf.corpus
 import asreader_tf.settings
 import carc_tf.settings
+import cloze_reader.batches
+import cloze_reader.corpus
 from asreader_tf import ASReader, Question
 from carc_reader.reading import Reading
 from carc_tf import CARC, Example
@@ -70,8 +70,10 @@ def _of_carc(settings: carc_tf.settings.Settings) -> np.ndarray:
 
 def _of_cloze(settings: asreader_tf.settings.Settings) -> np.ndarray:
     asked = ["Then", "XXXXX", "left", "."]
-    corpus = asreader_tf.corpus.Corpus.open(Question("", text.split(), asked) for text in _PASSAGES)
-    batcher = asreader_tf.batches.Batcher(corpus, Vocabulary(_WORDS), settings)
+    corpus = cloze_reader.corpus.Corpus.open(
+        Question("", text.split(), asked) for text in _PASSAGES
+    )
+    batcher = cloze_reader.batches.Batcher(corpus, Vocabulary(_WORDS), settings)
     inputs = batcher.inputs([corpus[0], corpus[1]])
     return np.log(_run(ASReader(settings, len(_WORDS)), inputs)[inputs["candidates"]])
 

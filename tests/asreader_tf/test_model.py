@@ -4,12 +4,13 @@ import keras
 import numpy as np
 import pytest
 
-from asreader_tf import ASReader, AttentionSum, Ensemble, InputError, Question, baselines, reading
-from asreader_tf.batches import Batcher
-from asreader_tf.corpus import Corpus
+from asreader_tf import ASReader, AttentionSum, Ensemble, InputError, Question
 from asreader_tf.ensemble import choose
-from asreader_tf.reading import Opinion
 from asreader_tf.settings import RECIPES
+from cloze_reader import baselines, reading
+from cloze_reader.batches import Batcher
+from cloze_reader.corpus import Corpus
+from cloze_reader.reading import Opinion
 from reader_core.text.vocabulary import Vocabulary
 from tests.references import bigru, randomise, softmax
 

@@ -3,8 +3,9 @@ import json
 import pytest
 
 import asreader_tf
+from cloze_reader.formats import cbt_text
 from reader_cli.asreader import main
-from tests.support import DATA, invoke, losses, sets
+from tests.support import DATA, finish, invoke, losses, sets, start
 
 pytestmark = pytest.mark.usefixtures("untraced")
 
@@ -42,7 +43,33 @@ def test_from_training_to_an_ensemble_that_answers(tmp_path):
     assert places == {"Ann": [[0, 3]], "Bob": [[8, 11]]}
 
 
-def test_a_baseline_is_scored_and_plotted(tmp_path):
-    options = "--kind=NE", "--baseline=word-distance", f"--plot={tmp_path / 'plot.png'}"
-    assert 0 < printed("evaluate", CBT, *options)["accuracy"] <= 100
-    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+@pytest.mark.parametrize(("baseline", "accuracy"), [("frequency", 25), ("word-distance", 75)])
+def test_a_baseline_is_scored_and_plotted(tmp_path, baseline, accuracy):
+    """Bob is the more frequent, and Ann is the one who left."""
+    sentences = [text.split() for text in ("Bob met Bob .", "Ann left .", "XXXXX left .")]
+    answers = "Ann", "Ann", "Bob", "Ann"
+    questions, plot = tmp_path / "questions.txt", tmp_path / "plot.png"
+    questions.write_text("".join(cbt_text(sentences, each, ["Ann", "Bob"]) for each in answers))
+    found = printed("evaluate", questions, f"--baseline={baseline}", f"--plot={plot}")
+    assert found == {"accuracy": accuracy}
+    assert plot.read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_commands_that_need_no_keras_model_start_none(tmp_path):
+    program = """
+import json, sys
+from cloze_reader import books
+from reader_cli.asreader import main
+
+books._tagged = lambda _: [(["Ann", *"abcdefghi"], "NCCCCCCCCC")] * 21  # needs no NLTK data
+for arguments in json.loads(sys.argv[1]):
+    main(arguments, standalone_mode=False)
+assert not {"keras", "tensorflow"} & sys.modules.keys()
+"""
+    made = str(tmp_path / "made.txt")
+    commands = [
+        ["make-questions", str(DATA / "sample-story.txt"), "--kind=NE", f"--out={made}"],
+        ["evaluate", made, "--baseline=frequency"],
+    ]
+    output, _ = finish(start("-c", program, json.dumps(commands)))
+    assert list(map(json.loads, output.splitlines())) == [{"questions": 1}, {"accuracy": 100}]

@@ -4,8 +4,8 @@ from reader_core.text.cache import cache_path, cached
 from tests.support import DATA, finish, start
 
 FULL_DISK = """
-import resource, signal, sys, numpy as np, asreader_tf
-from asreader_tf.corpus import Corpus
+import resource, signal, sys, numpy as np, cloze_reader
+from cloze_reader.corpus import Corpus
 from reader_core.text.cache import cached
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 for room in (0, 3000, 30_000):
@@ -13,7 +13,7 @@ for room in (0, 3000, 30_000):
     print(len(cached("test", room, lambda: {"table": np.arange(100_000)})["table"]))
     try:
         Corpus.open(sys.argv[1], "train", "NE")
-    except asreader_tf.InputError as error:
+    except cloze_reader.InputError as error:
         print(error)
 """
 

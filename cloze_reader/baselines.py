@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from asreader_tf.corpus import Corpus, Row
-from asreader_tf.questions import GAP
-from asreader_tf.reading import Opinion
+from cloze_reader.corpus import Corpus, Row
+from cloze_reader.questions import GAP
+from cloze_reader.reading import Opinion
 
 LARGEST_PENALTY = 5
 

@@ -1,29 +1,17 @@
 """Answering a corpus's questions, and scoring the answers."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from asreader_tf.batches import Batcher
-from asreader_tf.corpus import NO_ANSWER, Corpus
-from asreader_tf.settings import Settings
+from cloze_reader.batches import Batcher
+from cloze_reader.corpus import NO_ANSWER, Corpus
+from cloze_reader.protocols import WordModel
 from reader_core.errors import InputError
 from reader_core.text.plan import reading_batches
-from reader_core.text.vocabulary import Vocabulary
-from reader_core.types import Inputs
 
 TOKENS_PER_BATCH = 32_000
-
-
-class WordModel(Protocol):
-    """What answering needs of a model, whether Keras or an exported graph stands behind it."""
-
-    vocabulary: Vocabulary
-    settings: Settings
-
-    def batch_probabilities(self, inputs: Inputs) -> np.ndarray:
-        """(batch, T): each word's probability, at the position where it first occurs."""
 
 
 class Opinion(NamedTuple):

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from asreader_tf.formats import parse_cbt, parse_news
-from asreader_tf.questions import Question
+from cloze_reader.formats import parse_cbt, parse_news
+from cloze_reader.questions import Question
 from reader_core.errors import InputError, naming, require_path
 from reader_core.files import file_digest, value_digest
 from reader_core.text.opening import numbered_lines, opened, unpacking

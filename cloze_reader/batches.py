@@ -2,24 +2,15 @@
 
 from collections.abc import Sequence
 
-import keras
 import numpy as np
 
-from asreader_tf.corpus import Corpus, Row
-from asreader_tf.questions import ENTITY_PREFIX, GAP
-from asreader_tf.settings import Settings
+from cloze_reader.corpus import Corpus, Row
+from cloze_reader.protocols import TextSettings
+from cloze_reader.questions import ENTITY_PREFIX, GAP
 from reader_core.text.vocabulary import UNKNOWN, Vocabulary
 from reader_core.types import Batch, Inputs
 
 FEATURES = 6
-
-BATCH_SPECS = {
-    "candidates": keras.InputSpec("bool", (None, None)),  # where each candidate first occurs
-    "document": keras.InputSpec("int32", (None, None)),  # rows of the embedding table
-    "features": keras.InputSpec("float32", (None, None, FEATURES)),
-    "question": keras.InputSpec("int32", (None, None)),
-    "words": keras.InputSpec("int32", (None, None)),  # where each token's text first occurs
-}
 
 
 class Batcher:
@@ -28,7 +19,7 @@ class Batcher:
     Each unseen word of a question gets a spare vector of its own, so two new names stay distinct.
     """
 
-    def __init__(self, corpus: Corpus, vocabulary: Vocabulary, settings: Settings) -> None:
+    def __init__(self, corpus: Corpus, vocabulary: Vocabulary, settings: TextSettings) -> None:
         self.corpus, self.settings, self.first_spare = corpus, settings, len(vocabulary) + 1
         words = corpus.words
         self.ids = vocabulary.ids(words, exact=settings.exact_words)
@@ -45,7 +36,7 @@ class Batcher:
         if random:
             renumbered[self.markers] = random.permutation(self.markers)
         each = [self._arrays(row, renumbered, random) for row in rows]
-        return {name: _padded([arrays[name] for arrays in each]) for name in BATCH_SPECS}
+        return {name: _padded([arrays[name] for arrays in each]) for name in each[0]}
 
     def batch(self, indices: np.ndarray, random: np.random.Generator | None = None) -> Batch:
         """With targets, for questions whose answer is in their document."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from asreader_tf.questions import GAP, LONGEST_DOCUMENT, LONGEST_QUESTION, Question
-from asreader_tf.text import tokenise
+from cloze_reader.questions import GAP, LONGEST_DOCUMENT, LONGEST_QUESTION, Question
+from cloze_reader.text import tokenise
 from reader_core.errors import InputError, require_text
 from reader_core.text.tokens import visible
 

@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-from asreader_tf import InputError, Question, books, read_questions
-from asreader_tf.corpus import Corpus
-from asreader_tf.formats import cbt_text, parse_cbt
-from asreader_tf.text import tokenise
 from asreader_tf.training_set import hold_out
+from cloze_reader import InputError, Question, books, read_questions
+from cloze_reader.corpus import Corpus
+from cloze_reader.formats import cbt_text, parse_cbt
+from cloze_reader.text import tokenise
 from tests.support import DATA
 
 CBT = "".join(f"{number} Ann met Bob .\n" for number in range(1, 21))

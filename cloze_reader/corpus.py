@@ -16,8 +16,8 @@ from typing import NamedTuple, Self
 import h5py
 import numpy as np
 
-from asreader_tf.files import Skipped, fingerprint, questions_in
-from asreader_tf.questions import Question
+from cloze_reader.files import Skipped, fingerprint, questions_in
+from cloze_reader.questions import Question
 from reader_core.errors import InputError
 from reader_core.files import value_digest
 from reader_core.hdf5 import Draft

@@ -1,19 +1,13 @@
-"""The ways to ask a model, and a reader that runs an exported one."""
+"""The ways to ask a model."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
-
-from asreader_tf import reading
-from asreader_tf.asking import Candidate, RawQuestion
-from asreader_tf.batches import Batcher
-from asreader_tf.corpus import Corpus, Data
-from asreader_tf.reading import WordModel
-from asreader_tf.settings import Settings
+from cloze_reader import reading
+from cloze_reader.asking import Candidate, RawQuestion
+from cloze_reader.batches import Batcher
+from cloze_reader.corpus import Corpus, Data
+from cloze_reader.protocols import WordModel
 from reader_core.errors import require_top_k
-from reader_core.text.vocabulary import Vocabulary
-from reader_core.types import Inputs
 
 
 class Reader:
@@ -41,20 +35,6 @@ class Reader:
         """The share of right answers, from 0 to 100, on questions or on a path to them."""
         corpus = Corpus.open(questions)
         return reading.accuracy(reading.opinions(self, corpus), corpus)
-
-
-class ExportedReader(Reader):
-    """An export's description, and a function that runs its graph on a batch."""
-
-    def __init__(
-        self, description: Mapping[str, Any], graph: Callable[[Inputs], Mapping[str, Any]]
-    ) -> None:
-        self.settings = Settings().changed(description["settings"])
-        self.vocabulary = Vocabulary(description["vocabulary"])
-        self._graph = graph
-
-    def batch_probabilities(self, inputs: Inputs) -> np.ndarray:
-        return np.asarray(self._graph(inputs)["probabilities"])
 
 
 def _ranked(model: WordModel, raw: RawQuestion) -> list[Candidate]:

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import nltk
 
-from asreader_tf.files import read_questions
-from asreader_tf.formats import CONTEXT_SENTENCES, cbt_text
-from asreader_tf.overlap import HeldOutText
-from asreader_tf.questions import GAP
-from asreader_tf.text import tokenise
 from carc_reader import read_text
+from cloze_reader.files import read_questions
+from cloze_reader.formats import CONTEXT_SENTENCES, cbt_text
+from cloze_reader.overlap import HeldOutText
+from cloze_reader.questions import GAP
+from cloze_reader.text import tokenise
 from reader_core.errors import InputError
 from reader_core.files import check_out, replacing, value_digest
 from reader_core.text.cache import cached

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from asreader_tf.corpus import NO_ANSWER, Corpus
-from asreader_tf.reading import Opinion
+from cloze_reader.corpus import NO_ANSWER, Corpus
+from cloze_reader.reading import Opinion
 from reader_core.files import write_text
 
 

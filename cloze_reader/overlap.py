@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from asreader_tf.questions import GAP, Question
+from cloze_reader.questions import GAP, Question
 
 SHARED_WORDS = 12  # in a row, which two texts seldom have by chance
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asreader_tf.corpus import Corpus, Row
+from cloze_reader.corpus import Corpus, Row
 from reader_core.files import replacing
 
 _BINS = 10

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from asreader_tf.questions import ENTITY_PREFIX, GAP, Question
+from cloze_reader.questions import ENTITY_PREFIX, GAP, Question
 from reader_core.errors import InputError, naming
 
 CONTEXT_SENTENCES = 20

@@ -1,0 +1,32 @@
+"""Answering with an exported model."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from cloze_reader.reader import Reader
+from reader_core.text.exports import open_onnx
+from reader_core.text.vocabulary import Vocabulary
+from reader_core.types import Inputs
+
+
+class ExportedReader(Reader):
+    """An export's description, and a function that runs its graph on a batch."""
+
+    def __init__(
+        self, description: Mapping[str, Any], graph: Callable[[Inputs], Mapping[str, Any]]
+    ) -> None:
+        self.settings = SimpleNamespace(**description["settings"])
+        self.vocabulary = Vocabulary(description["vocabulary"])
+        self._graph = graph
+
+    def batch_probabilities(self, inputs: Inputs) -> np.ndarray:
+        return np.asarray(self._graph(inputs)["probabilities"])
+
+
+def load(path: str | Path) -> ExportedReader:
+    """Open an ONNX export on ONNX Runtime."""
+    return ExportedReader(*open_onnx(path, "asreader"))
