@@ -15,10 +15,12 @@ from carc_reader.chances import LOW_SCORE
 from carc_reader.documents.asking import MIN_SCORE
 from carc_reader.documents.formats.extraction import STANDARD_INPUT
 from carc_reader.documents.index import Index
+from carc_reader.documents.index_files import remove_orphans
 from carc_reader.formats import read_predictions, write_predictions
 from carc_reader.formats.questions import read_questions
 from carc_reader.scoring import warn_of_misplaced_answers
 from reader_cli import options
+from reader_cli.cache import cache
 from reader_cli.compare import compare
 from reader_cli.conversation import converse
 from reader_cli.models import import_carc_tf, layers_option, model_option, open_reader
@@ -54,8 +56,10 @@ def answering_options(command: Callable) -> Callable:
 @click.group(cls=options.Commands)
 def main() -> None:
     """Answer questions about a passage with CARC, and train it."""
+    remove_orphans()
 
 
+main.add_command(cache)
 main.add_command(compare)
 
 
@@ -111,10 +115,11 @@ def ask(
 def index(paths: tuple[Path, ...]) -> None:
     """Index files and folders ahead of time, as `ask --documents` does by itself."""
     (made := Index(paths)).refresh()
-    files, passages, skipped = made.contents()
-    for source, problem in skipped.items():
-        logger.warning("%s is skipped: %s", source, problem)
-    counts = {"files": files, "skipped": len(skipped), "passages": passages}
+    files, passages, problems = made.contents()
+    for problem in problems:
+        logger.warning("%s", problem)
+    skipped = sum(problem.is_skipped for problem in problems)
+    counts = {"files": files, "skipped": skipped, "passages": passages}
     print_json(counts | {"index": str(made.path)})
 
 

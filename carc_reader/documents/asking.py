@@ -1,6 +1,5 @@
 """Answers from documents: the index finds passages, and a model reads them."""
 
-import itertools
 import logging
 import math
 import os
@@ -90,11 +89,11 @@ class Documents:
         return [found[0] for found in self._answers(texts, 1, min_score)]
 
     def _refresh(self) -> None:
-        skipped = self._index.refresh()
-        for source, problem in itertools.islice(skipped.items(), _MOST_NAMED):
-            logger.warning("%s is skipped: %s", source, problem)
-        if (more := len(skipped) - _MOST_NAMED) > 0:
-            logger.warning("%d more files are skipped, which `carc index` lists", more)
+        problems = self._index.refresh()
+        for problem in problems[:_MOST_NAMED]:
+            logger.warning("%s", problem)
+        if (more := len(problems) - _MOST_NAMED) > 0:
+            logger.warning("%d more files can't be read whole, which `carc index` lists", more)
 
     def _answers(
         self, questions: list[str], top_k: int, min_score: float

@@ -10,29 +10,16 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from carc_reader.documents.formats.extraction import FORMATS, read_paragraphs, suffix_of
-from carc_reader.documents.formats.paragraphs import Paragraph, Places
-from carc_reader.documents.passages import passages_of
+from carc_reader.documents.database import SCHEMA, add, keep_only
+from carc_reader.documents.formats.paragraphs import Places
+from carc_reader.documents.index_files import IndexFiles, remove_orphans, stored_indexes
 from carc_reader.documents.sentences import best_sentence_scores
-from carc_reader.documents.terms import query_for, searchable
-from carc_reader.documents.walking import File, walk
-from reader_core.cache_folder import cache_folder
+from carc_reader.documents.terms import any_of, terms_of
+from carc_reader.documents.walking import File, is_unchanged, walk
 from reader_core.errors import InputError
-from reader_core.files import value_digest
 
 logger = logging.getLogger(__name__)
 
-VERSION = 1  # in the index's name: raise it when the same files would be indexed in another way
-
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS files (
-    id INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp TEXT, unit TEXT, problem TEXT);
-CREATE TABLE IF NOT EXISTS passages (
-    id INTEGER PRIMARY KEY, file INTEGER, topic TEXT, text TEXT, places TEXT);
-CREATE INDEX IF NOT EXISTS passages_by_file ON passages (file);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
-    topic, text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
-"""
 _SEARCH = """
 SELECT -rank, text, places, unit, path
 FROM (SELECT rowid, rank FROM words WHERE words MATCH ? ORDER BY rank LIMIT ?) AS found
@@ -40,6 +27,7 @@ JOIN passages ON passages.id = found.rowid JOIN files ON files.id = file ORDER B
 """
 _SENTENCE_WEIGHT = 1.5  # against the passage's BM25; chosen on training articles
 _COMMIT_SECONDS = 2  # of work that a kill may lose
+_DAMAGE = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
 
 Result = TypeVar("Result")
 
@@ -52,10 +40,19 @@ class Hit(NamedTuple):
     source: str
 
 
+class Problem(NamedTuple):
+    source: str
+    cause: str
+    is_skipped: bool  # or else the rest of the file is read
+
+    def __str__(self) -> str:
+        return f"{self.source} is {'skipped' if self.is_skipped else 'read in part'}: {self.cause}"
+
+
 class Contents(NamedTuple):
-    files: int
+    files: int  # that are read
     passages: int
-    skipped: dict[str, str]  # each source that can't be read, and why
+    problems: list[Problem]
 
 
 class Index:
@@ -65,14 +62,18 @@ class Index:
         for path in paths:
             if not path.exists():
                 raise InputError(f"{path}: there is no such file or folder")
-        self._roots = sorted((str(path.resolve()), str(path)) for path in paths)
-        name = value_digest(VERSION, sorted(dict(self._roots)))[:32]
-        self.path = cache_folder().resolve() / "documents" / f"{name}.sqlite"
+        self._paths = [(path.absolute(), str(path)) for path in paths]
+        self._follow_links()
         self._files: dict[str, File] = {}
         self._indexed: dict[str, File] | None = None  # as of the last refresh that ended
 
-    def refresh(self) -> dict[str, str]:
-        """Take in what was added, changed or deleted. Returns the files newly skipped, and why."""
+    @property
+    def path(self) -> Path:
+        return IndexFiles.of(self._roots).database
+
+    def refresh(self) -> list[Problem]:
+        """Take in what was added, changed or deleted. Returns the problems that are new."""
+        self._follow_links()
         return self._with_database(self._refresh)
 
     def search(self, questions: Sequence[str], count: int) -> list[list[Hit]]:
@@ -82,22 +83,29 @@ class Index:
             for score, text, places, unit, path in database.execute(_SEARCH, (query, count)):
                 yield Hit(score, text, json.loads(places), unit, self._source(path))
 
-        queries = list(map(query_for, questions))
+        queries = [any_of(*words, *pairs) for words, pairs in map(terms_of, questions)]
         found = self._with_database(lambda own: [[*hits(own, q)] if q else [] for q in queries])
         return list(map(_reranked, questions, found))
 
     def contents(self) -> Contents:
         def count(database: sqlite3.Connection) -> Contents:
-            problems = database.execute("SELECT path, problem FROM files ORDER BY path").fetchall()
-            skipped = {self._source(path): problem for path, problem in problems if problem}
+            (files,) = database.execute("SELECT count(*) FROM files WHERE unit != ''").fetchone()
             (passages,) = database.execute("SELECT count(*) FROM passages").fetchone()
-            return Contents(len(problems) - len(skipped), passages, skipped)
+            return Contents(files, passages, self._problems(database))
 
         return self._with_database(count)
+
+    def _follow_links(self) -> None:
+        self._roots = dict(sorted((os.path.realpath(path), name) for path, name in self._paths))
 
     def _source(self, stored: bytes) -> str:
         path = os.fsdecode(stored)
         return self._files[path].source if path in self._files else path
+
+    def _problems(self, database: sqlite3.Connection, after: int = 0) -> list[Problem]:
+        query = "SELECT path, problem, unit FROM files WHERE problem != '' AND id > ? ORDER BY path"
+        rows = database.execute(query, (after,))
+        return [Problem(self._source(path), cause, not unit) for path, cause, unit in rows]
 
     def _with_database(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         try:
@@ -105,10 +113,7 @@ class Index:
                 with self._opened() as database:
                     return work(database)
             except sqlite3.DatabaseError as error:
-                if error.sqlite_errorcode & 255 not in (
-                    sqlite3.SQLITE_CORRUPT,
-                    sqlite3.SQLITE_NOTADB,
-                ):
+                if error.sqlite_errorcode & 255 not in _DAMAGE:
                     raise
                 logger.warning("The index is damaged, and is made again")
             with self._opened(afresh=True) as database:
@@ -119,50 +124,45 @@ class Index:
 
     @contextlib.contextmanager
     def _opened(self, afresh: bool = False) -> Iterator[sqlite3.Connection]:
-        import filelock
-
-        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)  # it copies the user's text
-        lock = filelock.FileLock(self.path.with_suffix(".lock"))
-        try:
-            held = lock.acquire(timeout=3)
-        except filelock.Timeout:
-            logger.info("Waiting for another process that is using the same index")
-            held = lock.acquire()
-        with held:
+        with (stored := IndexFiles.of(self._roots)).locked():
             if afresh:
-                self.path.unlink()
-            with contextlib.closing(sqlite3.connect(self.path)) as database:
-                database.executescript(_SCHEMA)
+                stored.database.unlink()
+            stored.create(self._roots)
+            with stored.connected() as database:
+                database.executescript(SCHEMA)
                 yield database
 
-    def _refresh(self, database: sqlite3.Connection) -> dict[str, str]:
-        self._files = files = walk(self._roots, avoided=self.path.parent)
+    def _refresh(self, database: sqlite3.Connection) -> list[Problem]:
+        self._files = files = walk(list(self._roots.items()), avoided=self.path.parent)
         (count,) = database.execute("SELECT count(*) FROM files").fetchone()
         if files == self._indexed and count == len(files):  # the index may have been deleted
-            return {}
-        kept, skipped = set(), {}
-        for number, stored, stamp in database.execute(
-            "SELECT id, path, stamp FROM files"
-        ).fetchall():
-            if (path := os.fsdecode(stored)) in files and files[path].stamp == stamp:
-                kept.add(path)
-            else:
-                _remove(database, number)
+            return []
+        kept = keep_only(database, lambda path, stamp: path in files and files[path].stamp == stamp)
+        self._tidy_others()
+        (last,) = database.execute("SELECT ifnull(max(id), 0) FROM files").fetchone()
         if new := [path for path in files if path not in kept]:
             from reader_core.progress import progress_bar
 
-            named, saved = dict(self._roots), time.monotonic()
+            saved = time.monotonic()
             with progress_bar("Indexing", range(len(new))) as advance:
                 for path in new:
-                    if problem := _add(database, Path(path), files[path], path in named):
-                        skipped[files[path].source] = problem
+                    add(database, Path(path), files[path], is_named=path in self._roots)
                     if time.monotonic() - saved > _COMMIT_SECONDS:
                         database.commit()
                         saved = time.monotonic()
                     advance("")
         database.commit()
         self._indexed = files
-        return skipped
+        return self._problems(database, after=last)
+
+    def _tidy_others(self) -> None:
+        """What is gone from these paths must not live on in the index of a folder around them."""
+        remove_orphans()
+        for other in stored_indexes():
+            if other.database != self.path and other.overlaps(self._roots):
+                in_use_or_damaged = contextlib.suppress(OSError, sqlite3.Error)
+                with in_use_or_damaged, other.locked(wait=False), other.connected() as database:
+                    keep_only(database, is_unchanged)
 
 
 def _reranked(question: str, hits: list[Hit]) -> list[Hit]:
@@ -172,37 +172,3 @@ def _reranked(question: str, hits: list[Hit]) -> list[Hit]:
         for hit, match in zip(hits, matches, strict=True)
     )
     return sorted(scored, key=lambda hit: -hit.score)
-
-
-def _add(database: sqlite3.Connection, path: Path, file: File, is_named: bool) -> str:
-    """Returns why the file can't be read, if it can't. One that the user named may be any text."""
-    paragraphs: list[Paragraph] = []
-    unit, problem = "", file.problem
-    if not (problem or is_named or suffix_of(path) in FORMATS):
-        problem = "it is not text, Markdown, HTML, PDF or docx"
-    try:
-        if not problem:
-            paragraphs, unit = read_paragraphs(path)
-    except (InputError, OSError) as error:
-        problem = getattr(error, "strerror", None) or str(error)
-    row = os.fsencode(path), file.stamp, unit, problem
-    number = database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-    name = os.fsencode(path.stem).decode(errors="replace")
-    for text, places, heading in passages_of(paragraphs):
-        topic = f"{name} {heading}"
-        own = number, topic, text, json.dumps(places)
-        passage = database.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", own).lastrowid
-        words = passage, searchable(topic), searchable(text)
-        database.execute("INSERT INTO words (rowid, topic, text) VALUES (?, ?, ?)", words)
-    return problem
-
-
-def _remove(database: sqlite3.Connection, file: int) -> None:
-    """The table of words keeps no text, so it has to be told what to forget."""
-    passages = database.execute("SELECT id, topic, text FROM passages WHERE file = ?", (file,))
-    database.executemany(
-        "INSERT INTO words (words, rowid, topic, text) VALUES ('delete', ?, ?, ?)",
-        [(number, searchable(topic), searchable(text)) for number, topic, text in passages],
-    )
-    database.execute("DELETE FROM passages WHERE file = ?", (file,))
-    database.execute("DELETE FROM files WHERE id = ?", (file,))

@@ -34,8 +34,7 @@ def walk(paths: Sequence[tuple[str, str]], avoided: Path) -> dict[str, File]:
                 continue
             seen.add(identity)
             if stat.S_ISREG(status.st_mode):
-                stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-                files[path] = File(source, stamp)
+                files[path] = File(source, _stamp(status))
             elif not stat.S_ISDIR(status.st_mode):
                 files[path] = File(source, "special", "it is not an ordinary file")
             else:
@@ -52,6 +51,18 @@ def walk(paths: Sequence[tuple[str, str]], avoided: Path) -> dict[str, File]:
         if len(files) + len(waiting) > MOST_FILES:
             raise InputError(f"over the limit of {MOST_FILES:,} files: ask a smaller folder")
     return files
+
+
+def is_unchanged(path: str, stamp: str) -> bool:
+    try:
+        return _stamp(Path(path).stat()) == stamp
+    except OSError:
+        return False
+
+
+def _stamp(status: os.stat_result) -> str:
+    """Moving a folder changes no time of the files in it, so their numbers count too."""
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

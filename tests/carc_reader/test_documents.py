@@ -77,7 +77,7 @@ def test_what_cant_be_read_is_named_once_and_the_hidden_and_loops_never(notes, r
     for _ in range(2):
         found = Documents([notes, notes / "old"], reader).top_answers(WHO, min_score=0)
         assert {each.source for each in found} == {str(notes / "old" / "day.txt")}
-    named = sorted(record.args[0] for record in caplog.records)
+    named = sorted(record.args[0].source for record in caplog.records)
     assert named == [str(notes / name) for name in ("broken", "cut.pdf", "photo.jpg", "pipe")]
 
 
