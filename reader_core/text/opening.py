@@ -22,6 +22,9 @@ LONGEST_LINE = 10_000_000
 
 _DAMAGE = EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, zipfile.BadZipFile
 _FOREIGN = {b"PAR1": "a Parquet file", b"%PDF": "a PDF", b"PK\x03\x04": "a zip or Office file"}
+_BINARY = "binary data, or UTF-16 with no byte-order mark; save it as UTF-8 text"
+_CONTROL = re.compile("[\0-\x08\x0e-\x19]")
+_STRAYS = "reader_core.strays"  # the name of a handler of decoding errors
 _SAMPLE_BYTES = 2**16
 _WHOLE_CHARACTERS = re.compile(rb"(?:..)*.[\0-\x7f]", re.DOTALL)  # in UTF-8 and UTF-16 alike
 
@@ -54,23 +57,51 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def decode(content: bytes, name: object, is_html: bool = False) -> tuple[str, str]:
     """The text, with its line ends as they are, and its encoding."""
-    from bs4 import dammit  # a question with no file never pays for the import
-
-    if content in (b"", codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE):  # it would call these bad
-        return "", "utf-8-sig"
     for signature, kind in _FOREIGN.items():
         if content.startswith(signature):
             raise InputError(f"this is {kind}, not text")
+    try:
+        text, encoding = content.decode(), "utf-8"
+    except UnicodeDecodeError as error:
+        text, encoding = _not_quite_utf8(content, error.start, name, is_html)
+    if "\0" in text:
+        sample = text[:_SAMPLE_BYTES]
+        if len(_CONTROL.findall(sample)) > 1 + len(sample) / 1000:
+            raise InputError(_BINARY)
+        text = text.replace("\0", "")
+    return text.removeprefix("\ufeff"), encoding
+
+
+def _not_quite_utf8(content: bytes, at: int, name: object, is_html: bool) -> tuple[str, str]:
+    """A few stray bytes, of which the first is `at`, do not make it another encoding."""
+    from bs4 import dammit  # slow to import
+
+    if content in (codecs.BOM_LE, codecs.BOM_BE):  # it would call these bad
+        return "", "utf-8"
+    valid = content.decode(errors="ignore")
+    accented = len(valid) - len(valid.encode("ascii", "ignore"))
+    is_utf16 = content.startswith((codecs.BOM_LE, codecs.BOM_BE))
+    if len(content) - len(valid.encode()) <= max(accented, 1) and not is_utf16:
+        line = content.count(b"\n", 0, at) + 1
+        logger.warning("%s, line %d: the byte 0x%02X is not UTF-8", name, line, content[at])
+        return content.decode(errors=_STRAYS), "utf-8"
     label = is_html and dammit.EncodingDetector.find_declared_encoding(content, is_html)
     # Browsers read a page that says Latin-1 as Windows-1252.
     declared = [label] if label and label not in ("iso-8859-1", "latin1") else []
-    found = dammit.UnicodeDammit(content, user_encodings=["utf-8", *declared, "windows-1252"])
-    text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
-    if "\0" in text[:_SAMPLE_BYTES] or found.contains_replacement_characters:
-        raise InputError("binary data, or UTF-16 with no byte-order mark; save it as UTF-8 text")
-    if encoding != "utf-8" and not is_html:
-        logger.warning("%s is not UTF-8, and is read as %s", name, encoding)
-    return text, encoding
+    found = dammit.UnicodeDammit(content, user_encodings=[*declared, "windows-1252"])
+    if found.contains_replacement_characters:
+        raise InputError(_BINARY)
+    if not is_html:
+        logger.warning("%s is not UTF-8, and is read as %s", name, found.original_encoding)
+    return found.unicode_markup or "", found.original_encoding or "utf-8"
+
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    """What a stray byte most often is: a character that was pasted in from an older file."""
+    return error.object[error.start : error.end].decode("windows-1252", "ignore"), error.end
+
+
+codecs.register_error(_STRAYS, _as_windows_1252)
 
 
 def numbered_lines(file: IO[bytes], name: object) -> Iterator[tuple[int, str]]:
@@ -79,7 +110,8 @@ def numbered_lines(file: IO[bytes], name: object) -> Iterator[tuple[int, str]]:
     sample = stream.peek()
     if whole := len(sample) == _SAMPLE_BYTES and _WHOLE_CHARACTERS.match(sample):
         sample = whole[0]
-    text, number = io.TextIOWrapper(stream, encoding=decode(sample, name)[1]), 0
+    encoding = decode(sample, name)[1]
+    text, number = io.TextIOWrapper(stream, encoding, _STRAYS if encoding == "utf-8" else None), 0
     try:
         for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE), ""), start=1):
             if len(line) == LONGEST_LINE:
