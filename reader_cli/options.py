@@ -106,7 +106,7 @@ class Commands(click.Group):
 
 def context_options(command: Callable) -> Callable:
     file = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
-    formats = "Text, Markdown, HTML, PDF or docx; - is standard input."
+    formats = "Text, HTML, PDF, EPUB or an Office file; - is standard input."
     from_file = click.option("--context-file", type=file, help=formats)
     return click.option("--context", metavar="TEXT")(from_file(command))
 

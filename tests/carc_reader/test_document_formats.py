@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from carc_reader import InputError, read_text
 from carc_reader.documents import passages
-from carc_reader.documents.formats import word
+from carc_reader.documents.formats import archive
 from carc_reader.documents.formats.extraction import read_paragraphs
 from carc_reader.documents.formats.paragraphs import Writer, place_at
 from carc_reader.documents.formats.plain import write_plain
@@ -44,7 +44,7 @@ def test_markdown_loses_its_marks_except_as_a_context(tmp_path):
         ("# Ann", [1]),
         ("She met Bob at noon & left.", [3, 4]),
         ("a | b", [6]),
-        ("1 | 2", [8]),
+        ("a: 1 | b: 2", [8]),
         ("Eve", [10]),
     ]
     assert read_text(tmp_path / "a.md") == text
@@ -54,7 +54,7 @@ def test_html_is_read_as_a_browser_shows_it(tmp_path):
     page = (
         '<html><head><meta charset="koi8-r"><style>p {}</style></head><BODY><nav>Home</nav>\n'
         "<H1\n>Аня</H1\n><P>She met B<b>o</b>b<!-- no -->\nat&nbsp;noon.<script>x</script><br>Then"
-        "<br><br>left.<p hidden>no<table><tr><td>1<td>2</table>"
+        "<br><br>left.<p hidden>no</p><table><tr><td>1<td>2</table>"
     )
     found = read(tmp_path / "a.HTM", page.encode("koi8-r"))[0]
     assert [text for text, _ in found] == ["# Аня", "She met Bob at noon. Then", "left.", "1 | 2"]
@@ -103,7 +103,7 @@ def test_a_pdfs_paragraphs_run_over_hyphens_pages_and_their_numbers(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("scan.pdf", pdf_of([[]], numbered=False), "a scan needs OCR"),
+        ("blank.pdf", pdf_of([[]], numbered=False), "has no text"),
         ("locked.pdf", pdf_of([["Ann"]], locked=True), "has a password"),
         ("cut.pdf", pdf_of([["Ann"]])[:60], "damaged"),
         ("locked.docx", b"\xd0\xcf\x11\xe0" + bytes(600), "has a password"),
@@ -119,10 +119,10 @@ def test_a_file_that_cant_be_read_names_its_cause(tmp_path, name, content, cause
 
 
 def test_a_word_file_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(word, "MOST_XML_BYTES", 10**6)
-    with zipfile.ZipFile(tmp_path / "a.docx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", " " * 2 * 10**6)
-    with pytest.raises(InputError, match=r"over the limit .* 1 MB of XML"):
+    monkeypatch.setattr(archive, "MOST_MARKUP_BYTES", 10**6)
+    with zipfile.ZipFile(tmp_path / "a.docx", "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("word/document.xml", " " * 2 * 10**6)
+    with pytest.raises(InputError, match="over the limit of 1 MB of markup"):
         read_text(tmp_path / "a.docx")
 
 

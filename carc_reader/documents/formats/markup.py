@@ -1,83 +1,232 @@
-"""The paragraphs of HTML and of Markdown, with their lines in the source."""
+"""The one walker of markup. HTML comes to it as it is, and other formats once they are HTML."""
 
-import functools
+import itertools
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from carc_reader.documents.formats.paragraphs import BETWEEN_CELLS, Writer
+from carc_reader.documents.formats import notation
+from carc_reader.documents.formats.paragraphs import Paragraph, Writer
 from carc_reader.documents.formats.plain import write_plain
+from carc_reader.documents.formats.styles import HIDDEN, looks_of
+from carc_reader.documents.formats.tables import Cell, after_label, write_table
 
 _HEADINGS = {"title", "h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = _HEADINGS | {
     *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details"),
-    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
-    *("li", "main", "ol", "option", "p", "pre", "section", "summary", "table", "tr", "ul"),
+    *("dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header"),
+    *("hr", "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section", "summary"),
+    *("table", "td", "text", "th", "tr", "ul"),
 }
-_UNREAD = {"script", "style", "template", "noscript", "nav", "svg"}
+_UNSEEN = {HIDDEN, "script", "style", "template", "iframe", "noembed", "datalist", "rt", "rp"}
+_UNSEEN_IF_CLOSED = {"nav", "noscript", "del", "s", "strike", "audio", "video", "canvas"}
+_FURNITURE = """svg :is(title, desc, defs, metadata), annotation, annotation-xml, .pagenum,
+    [role=doc-pagebreak], [role=doc-noteref], [epub\\:type=pagebreak], [epub\\:type=noteref],
+    sup:has(a[href^="#"]), a[href^="#"] > sup, input:is([type=hidden], [type=password])"""
+_LINK_SIGN = re.compile(r"[¶#§^↑↩🔗]\ufe0e?|\[\d+\]")
+_SELF_CLOSED = re.compile(r"<(?!br\b)([\w:-]++)([^<>]*)/>")
+
+Steps = Iterator[Any]  # the nodes to read before an element is finished
 
 
-def write_html(writer: Writer, text: str, first_line: int = 1) -> None:
-    from lxml import etree
+def write_html(writer: Writer, html: str, place_of: Callable[[int], int] = int) -> None:
+    """`place_of` turns a line of the HTML into a place in the file."""
+    import turbohtml
 
-    parser = etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
-    )
-    if (root := etree.fromstring(text.encode(errors="replace"), parser)) is None:
-        return
-    line, breaks = first_line, 0
-
-    def add(piece: str | None) -> None:
-        nonlocal line, breaks
-        for below, part in enumerate(piece.split("\n") if piece else ()):
-            line += bool(below)
-            writer.add(" " * bool(below) + part, line)
-            breaks *= not part.strip()
-
-    walk = etree.iterwalk(root, events=("start", "end"))
-    for event, element in walk:
-        tag = element.tag
-        if event == "end":
-            if tag in _BLOCKS:
-                writer.end(is_heading=tag in _HEADINGS)
-            add(element.tail)
-            continue
-        line = max(line, (element.sourceline or 1) + first_line - 1)
-        breaks += tag == "br"
-        if tag in _BLOCKS or breaks > 1:
-            writer.end()
-        if tag in ("br", "td", "th"):
-            writer.separate(" " if tag == "br" else BETWEEN_CELLS)
-        if tag in _UNREAD or "hidden" in element.attrib:
-            walk.skip_subtree()
-        elif tag == "pre":
-            write_plain(writer, "".join(element.itertext()), line)
-            walk.skip_subtree()
+    if re.match(r"\s*<\?xml", html):
+        html = from_xhtml(html)
+    document = turbohtml.parse(html, source_locations=True, allow_declarative_shadow_roots=False)
+    looks = looks_of(document) | dict.fromkeys(document.select(_FURNITURE), HIDDEN)
+    walker = _Walker(writer, place_of, looks)
+    unfinished: list[Steps] = [iter(document)]  # pages nest deeper than Python's calls may
+    while unfinished:
+        for node in unfinished[-1]:
+            if isinstance(node, turbohtml.Element):
+                unfinished.append(walker.read(node))
+                break
+            if isinstance(node, turbohtml.Text):
+                walker.read_text(node.data)
+            elif isinstance(node, turbohtml.Comment):
+                walker.line += node.data.count("\n")
         else:
-            add(element.text)
+            unfinished.pop()
     writer.end()
 
 
-def write_markdown(writer: Writer, text: str) -> None:
-    line = 1
-    for token in _markdown().parse(text):
-        line = token.map[0] + 1 if token.map else line
-        if token.type == "html_block":
-            write_html(writer, token.content, line)
-        elif token.type in ("fence", "code_block"):
-            write_plain(writer, token.content, line + (token.type == "fence"))
-        elif token.type in ("td_open", "th_open"):
-            writer.separate(BETWEEN_CELLS)
-        elif token.type in ("paragraph_close", "heading_close", "tr_close"):
-            writer.end(is_heading=token.type == "heading_close")
-        for child in token.children or ():
-            if child.type in ("text", "code_inline", "image"):
-                writer.add(child.content, line)
-            elif child.type in ("softbreak", "hardbreak") or child.content.startswith("<br"):
-                writer.separate(" ")
-                line += child.type != "html_inline"
+def from_xhtml(text: str) -> str:
+    """To HTML, <script/> opens a script that never ends."""
+    return _SELF_CLOSED.sub(r"<\1\2></\1>", text)
 
 
-@functools.cache
-def _markdown() -> Any:
-    from markdown_it import MarkdownIt
+class _Walker:
+    def __init__(self, writer: Writer, place_of: Callable[[int], int], looks: dict) -> None:
+        self.writer, self.place_of, self.looks = writer, place_of, looks
+        self.line, self.follows_break = 1, False
+        self.lead: list[Paragraph] = []  # an item's number or a term, waiting for its text
+        self.terms: list[Paragraph] = []
+        self.numbers: list[tuple[str, Iterator[int]]] = []  # of each open list: its style, and next
+        self.tables: list[list[list[Cell]]] = []
 
-    return MarkdownIt().enable(["table", "strikethrough"])
+    def read_text(self, text: str) -> None:
+        for below, part in enumerate(text.split("\n")):
+            self.line += below > 0
+            self._add(" " + part if below else part)
+
+    def read(self, element: Any) -> Steps:
+        tag, look, source = element.tag, self.looks.get(element), element.source_location
+        if source:
+            self.line = max(self.line, source.start_tag.end_line)
+        is_closed = source and source.end_tag
+        if is_block := tag in _BLOCKS:
+            self.writer.end()
+        if look in (HIDDEN, "del") or tag in _UNSEEN or (tag in _UNSEEN_IF_CLOSED and is_closed):
+            if tag in ("td", "th") and look == "del":
+                yield from self._cell(element, ())
+        elif (look or tag) in ("sup", "sub") and not is_block:
+            yield from self._shifted(element, look or tag)
+        else:
+            yield from _READERS.get(tag, _Walker._plain)(self, element)
+        if is_block:
+            self.writer.end(is_heading=tag in _HEADINGS)
+        if is_closed:
+            self.line = max(self.line, source.end_tag.end_line)
+
+    def _add(self, text: str) -> None:
+        if text.strip():
+            self.follows_break = False
+            self._write_lead()
+        self.writer.add(text, self.place_of(self.line))
+
+    def _write_lead(self) -> None:
+        for paragraph in self.lead:
+            self.writer.copy(paragraph)
+        self.lead = []
+
+    def _plain(self, element: Any) -> Any:
+        return element
+
+    def _link(self, element: Any) -> Any:
+        is_sign = "#" in (element.attr("href") or "") and _LINK_SIGN.fullmatch(element.text.strip())
+        return () if is_sign else element
+
+    def _break(self, element: Any) -> Any:
+        if self.follows_break:
+            self.writer.end()
+        self.writer.separate(" ")
+        self.follows_break = True
+        return ()
+
+    def _shifted(self, element: Any, tag: str) -> Any:
+        whole, before = element.text, self.writer.latest()
+        if not 0 < len(text := whole.strip()) <= notation.LONGEST_SHIFT:
+            self.writer.separate(" ")
+            return element
+        after = " " if whole[-1].isspace() else getattr(element.next_sibling, "text", "")
+        shown = (
+            notation.raised(text, before, after) if tag == "sup" else notation.lowered(text, before)
+        )
+        self._add(whole.replace(text, shown))
+        return ()
+
+    def _formula(self, element: Any) -> Any:
+        def text(node: Any) -> str:
+            parts = [text(each) for each in node.select(":scope > *") if each not in self.looks]
+            return notation.formula(node.tag, parts) if parts else node.text.strip()
+
+        self._add(text(element))
+        return ()
+
+    def _field(self, element: Any) -> Any:
+        if element.tag == "select":
+            chosen = element.select("option[selected]") or element.select("option")[:1]
+            value = ", ".join(each.text for each in chosen)
+        elif element.attr("type") in ("checkbox", "radio"):
+            value = "☒" if element.checked else "☐"
+        else:
+            value = element.field_value or ""
+        self._add(f" {value} ")
+        return ()
+
+    def _preformatted(self, element: Any) -> Any:
+        for each in element.select("*"):
+            if each.tag == "br":
+                each.insert_adjacent_html("afterend", "\n")
+            elif each.tag in ("del", "s") or self.looks.get(each) in (HIDDEN, "del"):
+                each.clear()
+        self._write_lead()
+        write_plain(self.writer, element.text, self.place_of(self.line))
+        return ()
+
+    def _list(self, element: Any) -> Steps:
+        style = element.attr("type") or "1" if element.tag == "ol" else ""
+        self.numbers.append((style, itertools.count(_number(element, "start"))))
+        yield from element
+        self.numbers.pop()
+
+    def _item(self, element: Any) -> Steps:
+        if not (self.numbers and (style := self.numbers[-1][0])):
+            yield from element
+            return
+        if element.attr("value"):
+            self.numbers[-1] = style, itertools.count(_number(element, "value"))
+        number = notation.numeral(next(self.numbers[-1][1]), style)
+        self.lead.append(Paragraph(f"{number}. ", [(0, self.place_of(self.line))], False))
+        yield from element
+        self.lead = []
+
+    def _term(self, element: Any) -> Steps:
+        start = len(self.writer.paragraphs)
+        yield from element
+        self.terms = self.writer.take(start) if _precedes_meaning(element) else []
+
+    def _meaning(self, element: Any) -> Steps:
+        terms, self.terms = self.terms, []
+        self.lead += [each._replace(text=each.text + after_label(each.text)) for each in terms]
+        yield from element
+        self._write_lead()
+        self.terms = terms if _precedes_meaning(element) else []
+
+    def _table(self, element: Any) -> Steps:
+        self._write_lead()
+        self.writer.end()
+        self.tables.append([[]])
+        yield from element
+        write_table(self.writer, self.tables.pop())
+
+    def _row(self, element: Any) -> Any:
+        if self.tables:
+            self.tables[-1].append([])
+        return element
+
+    def _cell(self, element: Any, content: Any = None) -> Steps:
+        start = len(self.writer.paragraphs)
+        yield from element if content is None else content
+        if self.tables:
+            is_header = element.tag == "th" or element.parent.parent.tag == "thead"
+            size = (max(_number(element, name), 1) for name in ("colspan", "rowspan"))
+            self.tables[-1][-1].append(Cell(self.writer.take(start), is_header, *size))
+
+
+def _precedes_meaning(element: Any) -> bool:
+    return next((each.tag for each in element.next_siblings if hasattr(each, "tag")), "") == "dd"
+
+
+def _number(element: Any, attribute: str) -> int:
+    found = (value := element.attr(attribute)) and re.match(r"\s*-?\d{1,9}", value)
+    return int(found[0]) if found else 1
+
+
+_READERS: dict[str, Callable[[_Walker, Any], Any]] = {
+    "a": _Walker._link,
+    "br": _Walker._break,
+    "math": _Walker._formula,
+    "pre": _Walker._preformatted,
+    **dict.fromkeys(("input", "select", "textarea"), _Walker._field),
+    **dict.fromkeys(("ol", "ul"), _Walker._list),
+    "li": _Walker._item,
+    "dt": _Walker._term,
+    "dd": _Walker._meaning,
+    "table": _Walker._table,
+    "tr": _Walker._row,
+    **dict.fromkeys(("td", "th"), _Walker._cell),
+}

@@ -4,10 +4,13 @@ import itertools
 import re
 
 from carc_reader.documents.formats.paragraphs import Writer
+from carc_reader.documents.formats.tables import Cell, cell_of, write_table
 
 BULLET = re.compile(r"\s*(?:[-*•◦▪‣]|\d{1,2}[.)])\s")
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_BETWEEN_CELLS = re.compile(r" ?[|│\t] *|(?<![.!? ])  +|   +")
+_RULE = re.compile(r"[-=+|:─┼\s]+")
 _WIDEST_WRAP = 200  # characters
 _FULL = 0.6  # of its block's width, which a line that was wrapped has at least
 
@@ -18,6 +21,9 @@ def write_plain(writer: Writer, text: str, first_line: int = 1) -> None:
         if not is_filled:
             continue
         block, previous = list(group), ""
+        if rows := _table(block):
+            write_table(writer, rows)
+            continue
         width = max(len(line) for _, line in block)
         for number, line in block:
             was_wrapped = width <= _WIDEST_WRAP and len(previous) >= _FULL * width
@@ -26,3 +32,18 @@ def write_plain(writer: Writer, text: str, first_line: int = 1) -> None:
             writer.add(line + " ", number)
             previous = line
         writer.end()
+
+
+def _table(block: list[tuple[int, str]]) -> list[list[Cell]]:
+    """The rows, if tabs, bars or wide gaps part three or more lines into equally many cells."""
+    rows: list[list[Cell]] = []
+    for number, line in block if len(block) > 2 else ():
+        if _RULE.fullmatch(line):
+            if len(rows) == 1:
+                rows[0] = [cell._replace(is_header=True) for cell in rows[0]]
+            continue
+        cells = _BETWEEN_CELLS.split(line.strip().strip("|│"))
+        if len(cells) < 2 or BULLET.match(line) or (rows and len(cells) != len(rows[0])):
+            return []
+        rows.append([cell_of(text, number) for text in cells])
+    return rows
