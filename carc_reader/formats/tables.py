@@ -48,8 +48,8 @@ def read_separated(text: str, needs: Needs, doubt: Doubt) -> Table:
 
 
 def read_workbook(content: bytes, needs: Needs, doubt: Doubt) -> Table:
-    """The first visible sheet that has the header."""
-    book = list(sheets(content))
+    """The first visible sheet that has the header. A filter left on must lose no questions."""
+    book = list(sheets(content, hidden_cells=True))
     tops = {
         (index, top): cells
         for index, sheet in enumerate(book)

@@ -7,6 +7,22 @@ import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
+# The codes that a file gives only by number. How a plain date or an amount of money looks is up to
+# the region of the computer that opens the file, which we can't know.
+BUILT_IN = {
+    **dict(enumerate(["General", "0", "0.00", "#,##0", "#,##0.00"])),
+    **dict.fromkeys([5, 6, 42], "$#,##0;($#,##0)"),
+    **dict.fromkeys([7, 8, 44], "$#,##0.00;($#,##0.00)"),
+    **dict(enumerate(["0%", "0.00%", "0.00E+00", "# ?/?", "# ??/??"], start=9)),
+    **dict.fromkeys([14, *range(27, 32), 36, *range(50, 55), 57, 58], "yyyy-mm-dd"),
+    **dict(enumerate(["d-mmm-yy", "d-mmm", "mmm-yy", "h:mm AM/PM", "h:mm:ss AM/PM"], start=15)),
+    **{20: "h:mm", 21: "h:mm:ss", 22: "yyyy-mm-dd h:mm", 32: "h:mm", 33: "h:mm:ss"},
+    **dict.fromkeys([37, 38, 41], "#,##0;(#,##0)"),
+    **dict.fromkeys([39, 40, 43], "#,##0.00;(#,##0.00)"),
+    **dict(enumerate(["mm:ss", "[h]:mm:ss", "mm:ss.0", "##0.0E+0", "@"], start=45)),
+}
+_LONG_DATE = "[$-f800]", "[$-x-sysdate]"  # the computer's own, whatever code follows
+
 _TOKEN = re.compile(
     r'"[^"]*"?|[\\_*].|\[[^\]]*\]|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+(?:\.0+)?|.',
     re.IGNORECASE | re.DOTALL,
@@ -46,6 +62,8 @@ def shown(value: float | str, code: str = "General", from_1904: bool = False) ->
 
 @functools.lru_cache(maxsize=1024)
 def _sections(code: str) -> list[Tokens]:
+    if code.lower().startswith(_LONG_DATE):
+        code = "dddd, mmmm d, yyyy"
     sections: list[Tokens] = [[]]
     for token in _TOKEN.findall(code or "General"):
         if token == ";":

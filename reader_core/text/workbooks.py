@@ -5,34 +5,27 @@ import io
 import os
 import re
 import struct
-import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from reader_core.errors import InputError
-from reader_core.text.cell_formats import shown
+from reader_core.text.cell_formats import BUILT_IN, shown
 
 MAX_BYTES = 10**9  # unpacked
 MAX_CELLS = 50_000_000  # of one sheet: the rows that hold something, times such columns
 
 _ZIP, _COMPOUND_FILE = SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_STRICT_NAMES = re.compile(
-    rb"http://purl\.oclc\.org/ooxml/(spreadsheetml|officeDocument)/(?=main|relationships)"
-)
-_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
-_LAST_ROW, _LONGEST_CELL = 2**20, 2**15
-# Dates whose look is up to the region of the computer that opens the file, which we can't know.
-_BUILT_IN = dict.fromkeys([14, *range(27, 32), 36, *range(50, 55), 57, 58], "yyyy-mm-dd")
-_BUILT_IN |= {22: "yyyy-mm-dd h:mm", 32: "h:mm", 33: "h:mm:ss"}
+_LONGEST_CELL = 2**15
 _OFFICE, _STYLE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
     for name in ("office", "style", "table", "text")
 )
 _XLSB_EXTENT = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)  # the record BrtWsDim
 
-Cells = Iterable[tuple[int, int, str]]  # each with its row, from 1, and its column
+# Each with its row, from 1, its column, and whether one of them is hidden. A folded group is not.
+Cells = Iterable[tuple[int, int, str, bool]]
 
 
 class Sheet(NamedTuple):
@@ -43,14 +36,19 @@ class Sheet(NamedTuple):
     rows: list[tuple[int, list[str]]]
 
 
-def sheets(path_or_bytes: str | os.PathLike[str] | bytes) -> Iterator[Sheet]:
-    """The visible sheets, in order. A file that can't be read raises `InputError`."""
+def sheets(
+    path_or_bytes: str | os.PathLike[str] | bytes, *, hidden_cells: bool = False
+) -> Iterator[Sheet]:
+    """The visible sheets, in order, with their hidden rows and columns only if `hidden_cells`.
+
+    A file that can't be read raises `InputError`.
+    """
     content = (
         path_or_bytes if isinstance(path_or_bytes, bytes) else Path(path_or_bytes).read_bytes()
     )
     with _damage_named():
         for name, cells in _xls(content) if content.startswith(_COMPOUND_FILE) else _zip(content):
-            yield Sheet(name, _rows(cells))
+            yield Sheet(name, _rows(cells, hidden_cells))
 
 
 @contextlib.contextmanager
@@ -66,15 +64,14 @@ def _damage_named() -> Iterator[None]:
         ) from None
 
 
-def _rows(cells: Cells) -> list[tuple[int, list[str]]]:
+def _rows(cells: Cells, hidden_too: bool) -> list[tuple[int, list[str]]]:
     rows: dict[int, dict[int, str]] = {}
     columns: set[int] = set()
-    with warnings.catch_warnings(action="ignore"):  # openpyxl's, of parts that hold no text
-        for row, column, text in cells:
-            if text:
-                rows.setdefault(row, {})[column] = text
-                columns.add(column)
-                _require_room(len(rows), len(columns))
+    for row, column, text, is_hidden in cells:
+        if text and (hidden_too or not is_hidden):
+            rows.setdefault(row, {})[column] = text
+            columns.add(column)
+            _require_room(len(rows), len(columns))
     order = sorted(columns)
     return [(number, [row.get(at, "") for at in order]) for number, row in sorted(rows.items())]
 
@@ -93,54 +90,21 @@ def _zip(content: bytes) -> Iterator[tuple[str, Cells]]:
         return _ods(archive)
     if "xl/workbook.bin" in names:
         return _xlsb(archive, content)
-    if any(name.startswith("xl/") for name in names):
-        return _xlsx(archive)
+    if any(name.replace("\\", "/").lower() == "xl/workbook.xml" for name in names):
+        from reader_core.text import xlsx  # other files never pay for lxml
+
+        return xlsx.Workbook(archive).visible_sheets()
     raise InputError("a zip archive or an Office file, but not a workbook")
-
-
-def _xlsx(archive: zipfile.ZipFile) -> Iterator[tuple[str, Cells]]:
-    import openpyxl
-    from openpyxl.utils.datetime import to_excel
-
-    def cells(sheet: Any) -> Cells:
-        sheet.reset_dimensions()  # or every row is as wide as the widest
-        for row in filter(None, sheet.iter_rows(max_row=_LAST_ROW)):
-            for cell in (each for each in row if each.value is not None):
-                code = _BUILT_IN.get(cell.style_array.numFmtId) or cell.number_format
-                value = cell.value
-                if isinstance(value, str):
-                    value = _ESCAPED_CONTROL.sub(lambda found: chr(int(found[1], 16)), value)
-                elif not isinstance(value, int | float):
-                    value = to_excel(value)
-                yield cell.row, cell.column, shown(value, code)
-
-    with warnings.catch_warnings(action="ignore"):
-        book = openpyxl.load_workbook(_plain_copy(archive), read_only=True, data_only=True)
-    return ((each.title, cells(each)) for each in book.worksheets if each.sheet_state == "visible")
-
-
-def _plain_copy(archive: zipfile.ZipFile) -> io.BytesIO:
-    """openpyxl knows no strict file's names, and refuses the fonts and fills of some exporters."""
-    from lxml import etree
-
-    with zipfile.ZipFile(copy := io.BytesIO(), "w") as plain:
-        for name in (each for each in archive.namelist() if each.endswith((".xml", ".rels"))):
-            part = _STRICT_NAMES.sub(
-                rb"http://schemas.openxmlformats.org/\1/2006/", archive.read(name)
-            )
-            if name == "xl/styles.xml":
-                styles = etree.fromstring(part)
-                styles[:] = styles.findall("{*}numFmts") + styles.findall("{*}cellXfs")
-                etree.strip_elements(styles, "{*}alignment", "{*}protection")
-                part = etree.tostring(styles)
-            plain.writestr(name, part)
-    return copy
 
 
 def _xls(content: bytes) -> Iterator[tuple[str, Cells]]:
     import xlrd
 
+    def hidden(lines: dict[int, Any]) -> set[int]:
+        return {at for at, line in lines.items() if line.hidden and not line.outline_level}
+
     def cells(sheet: Any) -> Cells:
+        hidden_rows, hidden_columns = hidden(sheet.rowinfo_map), hidden(sheet.colinfo_map)
         for row in range(sheet.nrows):
             for column, cell in enumerate(sheet.row(row)):
                 value, key = cell.value, book.xf_list[cell.xf_index].format_key
@@ -148,12 +112,14 @@ def _xls(content: bytes) -> Iterator[tuple[str, Cells]]:
                     value = xlrd.error_text_from_code[value]
                 elif cell.ctype == xlrd.XL_CELL_BOOLEAN:
                     value = bool(value)
-                code = _BUILT_IN.get(key) or book.format_map[key].format_str or "General"
-                yield row + 1, column, shown(value, code, from_1904=book.datemode == 1)
+                text = shown(value, codes.get(key, "General"), from_1904=book.datemode == 1)
+                yield row + 1, column, text, row in hidden_rows or column in hidden_columns
 
     book = xlrd.open_workbook(
         file_contents=content, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
     )
+    # The file's own codes come before those that xlrd fills in, and so they win.
+    codes = BUILT_IN | {each.format_key: each.format_str for each in book.format_list}
     return ((each.name, cells(each)) for each in book.sheets() if not each.visibility)
 
 
@@ -172,13 +138,21 @@ def _ods(archive: zipfile.ZipFile) -> Iterator[tuple[str, Cells]]:
         for node in nodes:
             yield range(at, at := at + int(node.get(_TABLE + repeated, 1))), node
 
+    def is_hidden(line: Any) -> bool:
+        is_folded = line.getparent().tag.endswith("-group")
+        return line.get(f"{_TABLE}visibility", "visible") != "visible" and not is_folded
+
     def cells(table: Any) -> Cells:
+        all_columns = runs(table.iter(f"{_TABLE}table-column"), "number-columns-repeated")
+        hidden_columns = [columns for columns, node in all_columns if is_hidden(node)]
         for rows, row in runs(table.iter(f"{_TABLE}table-row"), "number-rows-repeated"):
             for columns, cell in runs(row, "number-columns-repeated"):
                 paragraphs = cell.findall(f"{_TEXT}p") if cell.tag == f"{_TABLE}table-cell" else []
                 if value := "\n".join(map(text, paragraphs)) or cell.get(f"{_OFFICE}value"):
                     _require_room(len(rows), len(columns))
-                    yield from ((number, column, value) for number in rows for column in columns)
+                    for column in columns:
+                        hidden = is_hidden(row) or any(column in each for each in hidden_columns)
+                        yield from ((number, column, value, hidden) for number in rows)
 
     root = etree.parse(archive.open("content.xml"), etree.XMLParser(huge_tree=True))
     hiding = root.iterfind(f".//{_STYLE}table-properties[@{_TABLE}display='false']")
@@ -192,23 +166,16 @@ def _xlsb(archive: zipfile.ZipFile, content: bytes) -> Iterator[tuple[str, Cells
     """calamine gives no formats, and holds every cell of a sheet's extent, filled or not."""
     import python_calamine as calamine
 
+    def cells(name: str) -> Cells:
+        for number, row in enumerate(book.get_sheet_by_name(name).to_python(False), start=1):
+            for column, value in enumerate(row):
+                text = shown(value) if isinstance(value, int | float) else str(value)
+                yield number, column, text, False
+
     for name in (each for each in archive.namelist() if each.startswith("xl/worksheets/")):
         if extent := _XLSB_EXTENT.search(archive.open(name).read(1024)):
             _, last_row, _, last_column = struct.unpack("<4I", extent[1])
             _require_room(last_row + 1, last_column + 1)
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-    for each in book.sheets_metadata:
-        if (
-            each.visible == calamine.SheetVisibleEnum.Visible
-            and each.typ == calamine.SheetTypeEnum.WorkSheet
-        ):
-            yield (
-                each.name,
-                (
-                    (number, column, shown(value if isinstance(value, int | float) else str(value)))
-                    for number, row in enumerate(
-                        book.get_sheet_by_name(each.name).to_python(False), 1
-                    )
-                    for column, value in enumerate(row)
-                ),
-            )
+    wanted = calamine.SheetVisibleEnum.Visible, calamine.SheetTypeEnum.WorkSheet
+    return ((x.name, cells(x.name)) for x in book.sheets_metadata if (x.visible, x.typ) == wanted)

@@ -17,10 +17,13 @@ CELLS = [
     (JULY, "d mmmm yyyy", "4 July 1990"),
     (JULY.time(), "h:mm", "10:30"),
     (1200.5, "$#,##0.00", "$1,200.50"),
+    (1200.5, 44, "$1,200.50"),
+    (JULY, 14, "1990-07-04"),
     (1914, "General", "1914"),
     (True, "General", "TRUE"),
     (" In\r\n1914. ", "General", " In\r\n1914. "),
 ]
+BY_NUMBER = {14: "M/D/YY", 44: xlwt.Style.StyleCollection._std_num_fmt_list[30]}
 SHOWN = [Sheet("Shown", [(2, [text for *_, text in CELLS])])]
 
 
@@ -43,7 +46,7 @@ def xls():
     hidden.write(0, 0, "secret")
     hidden.visibility = 1
     for column, (value, code, _) in enumerate(CELLS, start=1):
-        sheet.write(1, column, value, xlwt.easyxf(num_format_str=code))
+        sheet.write(1, column, value, xlwt.easyxf(num_format_str=BY_NUMBER.get(code, code)))
     book.save(file := io.BytesIO())
     return file.getvalue()
 
@@ -97,7 +100,20 @@ SAVED_AS = {
     "inline strings": lambda: xlsx(constant_memory=True),
     "strict": lambda: edited(xlsx(), *STRICT),
     "odd fills": lambda: edited(xlsx(), (b'<patternFill patternType="none"/>', b"")),
-    "a wrong extent": lambda: edited(xlsx(), (b'ref="B2:H2"', b'ref="A1"')),
+    "a wrong extent": lambda: edited(xlsx(), (b'ref="B2:J2"', b'ref="A1"')),
+    "odd views and margins": lambda: edited(
+        xlsx(), (b"<sheetView ", b'<sheetView showZeroes="1" '), (b'left="0.7"', b'left="0,7"')
+    ),
+    "whole paths": lambda: edited(xlsx(), (b'Target="worksheets', b'Target="/xl/Worksheets')),
+    "cells with no address": lambda: edited(xlsx(), (b' r="C2"', b""), (b' r="D2"', b"")),
+    "spelt dates": lambda: edited(
+        xlsx(),
+        (b"><v>33058.4375<", b' t="d"><v>1990-07-04T10:30:00Z<'),
+        (b"><v>0.4375<", b' t="d"><v>10:30:00<'),
+    ),
+    "runs and a pronunciation": lambda: edited(
+        xlsx(), (b"1914. </t>", b"19</t><r><t>14. </t></r><rPh><t>x</t></rPh>")
+    ),
 }
 
 
@@ -112,6 +128,48 @@ def test_open_document_with_its_repetitions_and_spaces():
     rows = ods_row("50%", 2, 2) + ods_row("", 1_048_573, 16_384) + ods_row(text)
     expected = [(1, ["50%", "50%"]), (2, ["50%", "50%"]), (1_048_576, ["a  b\nc", ""])]
     assert list(sheets(ods(rows))) == [Sheet("Shown", expected)]
+
+
+LINES = [{}, {"hidden": True}, {"hidden": True, "level": 1}]  # shown, hidden and folded
+
+
+def xlsx_grid():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for at, options in enumerate(LINES):
+            sheet.write_row(at, 0, [f"{at}{column}" for column in "abc"])
+            sheet.set_row(at, None, None, options)
+            sheet.set_column(at, at, None, None, options)
+    return file.getvalue()
+
+
+def xls_grid():
+    sheet = (book := xlwt.Workbook()).add_sheet("Shown")
+    for at, options in enumerate(LINES):
+        for column in range(3):
+            sheet.write(at, column, f"{at}{'abc'[column]}")
+        for line in (sheet.row(at), sheet.col(at)):
+            line.hidden, line.level = options.get("hidden", 0), options.get("level", 0)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def ods_grid():
+    def lines(kind, contents):
+        first, *others = (f"{each}</table:table-{kind}>" for each in contents)
+        hidden, folded = (f'<table:table-{kind} table:visibility="collapse">{x}' for x in others)
+        group = f"table:table-{kind}-group"
+        return f"<table:table-{kind}>{first}{hidden}<{group}>{folded}</{group}>"
+
+    cell = "<table:table-cell><text:p>{}{}</text:p></table:table-cell>"
+    rows = ["".join(cell.format(at, column) for column in "abc") for at in range(3)]
+    return ods(lines("column", [""] * 3) + lines("row", rows))
+
+
+@pytest.mark.parametrize("make", [xlsx_grid, xls_grid, ods_grid])
+def test_hidden_rows_and_columns_are_left_out_unless_folded_or_asked_for(make):
+    assert next(sheets(make())).rows == [(1, ["0a", "0c"]), (3, ["2a", "2c"])]
+    assert next(sheets(make(), hidden_cells=True)).rows[1] == (2, ["1a", "1b", "1c"])
 
 
 def test_a_stray_far_cell_adds_one_row_and_one_column():
@@ -171,7 +229,7 @@ def test_damage_anywhere_is_survived_or_named(make, capsys):
         (99_999, "0.00E+00", "1.00E+05"),
         (2.5, "# ?/?", "2 1/2"),
         (0.75, "# ?/8", "6/8"),
-        (33058, "[$-F800]dddd\\,\\ mmmm\\ dd\\,\\ yyyy", "Wednesday, July 04, 1990"),
+        (33058, "[$-F800]dddd\\,\\ mmmm\\ dd\\,\\ yyyy", "Wednesday, July 4, 1990"),
         (33058.75, "DD/MM/YY h:mm AM/PM", "04/07/90 6:00 PM"),
         (33058, 'yyyy"年"m"月"d"日"', "1990年7月4日"),
         (1.5, "[h]:mm", "36:00"),
