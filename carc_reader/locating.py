@@ -14,10 +14,21 @@ from reader_core.text.tokens import as_given, is_blank, visible
 # Kana and Han are written without spaces, so a word can end after any one of them.
 _LETTER = r"[^\W\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
 _INSIDE_A_WORD = re.compile(_LETTER * 2)
-_PIECE = re.compile(rf"(n['’]t\b|(?:(?!n['’]t\b){_LETTER})+)|``|''|\S")
-_QUOTES, _DASHES = "(?:[\"“”]|``|'')", "[-‐‑–—−]"
-_ALIKE = dict.fromkeys(['"', "“", "”", "``", "''"], _QUOTES) | dict.fromkeys("-‐‑–—−", _DASHES)
-_ALIKE |= dict.fromkeys("'‘’", "['‘’]") | dict.fromkeys(["n't", "n’t"], "n['’]t")
+_PIECE = re.compile(
+    rf"n['’]t\b|(?P<digits>\d+)|(?P<letters>(?:(?!n['’]t\b|[\d_]){_LETTER})+)"
+    r"|``|''|-[LR][RSC]B-|-{2,3}|\.\.\.|\S"
+)
+# The spellings of one mark, with those of the Penn Treebank's tokeniser.
+_SPELLINGS = (
+    "\" “ ” `` ''|' ‘ ’|n't n’t|- ‐ ‑ – — − -- ---|... …|"
+    "( -LRB-|) -RRB-|[ -LSB-|] -RSB-|{ -LCB-|} -RCB-"
+)
+_ALIKE = {
+    spelling: f"(?:{'|'.join(map(re.escape, sorted(alike, key=len, reverse=True)))})"
+    for alike in map(str.split, _SPELLINGS.split("|"))
+    for spelling in alike
+}
+_SPLIT_WORDS = {("can", "not"), ("gon", "na"), ("wan", "na"), ("got", "ta")}
 
 
 def _utf16_units(text: str) -> int:
@@ -90,13 +101,15 @@ def _as_written(answer: str) -> str:
 
 def _as_retyped(answer: str) -> str:
     """A pattern for an answer that went through a tokeniser or a keyboard: `long - term`,
-    `do n't`, straight quotes for curly ones. Only two words need a space between them."""
-    pattern, after_a_word = "", False
+    `do n't`, `10 km`, straight quotes for curly ones. Only two words, or two numbers, need a space
+    between them."""
+    pattern, kind_before, before = "", None, ""
     for piece in _PIECE.finditer(answer):
-        is_word = bool(piece[1]) and piece[0] not in _ALIKE
-        gap = r"\s+" if is_word and after_a_word else r"\s*" if pattern else ""
-        pattern += gap + _ALIKE.get(piece[0], re.escape(piece[0]))
-        after_a_word = is_word
+        kind, text = piece.lastgroup, piece[0]
+        is_apart = kind and kind == kind_before and (before.lower(), text) not in _SPLIT_WORDS
+        gap = r"\s+" if is_apart else r"\s*" if pattern else ""
+        pattern += gap + _ALIKE.get(text, re.escape(text))
+        kind_before, before = kind, text
     return pattern or re.escape(answer)
 
 
