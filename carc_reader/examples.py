@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from carc_reader.rows.answers import answers_of, listed
 from carc_reader.rows.fields import as_text, by_field, listing
 from carc_reader.rows.label_studio import flat_rows
@@ -100,7 +102,8 @@ def as_examples(given: Any) -> list[Example]:
 
 
 def _rows(given: Any) -> Iterable:
-    if isinstance(given, Mapping) and isinstance(by_field(_named(given)).get("question"), list):
+    questions = by_field(_named(given)).get("question") if isinstance(given, Mapping) else None
+    if isinstance(questions, list | tuple | np.ndarray):
         columns = {name: listed(column) for name, column in given.items()}
         if len(set(map(len, columns.values()))) > 1:
             raise InputError("the columns of the examples differ in length")

@@ -75,9 +75,10 @@ def in_order(
 ) -> list[str | None]:
     """Each example's predicted text, or None if it has none. Warnings name the `owner`."""
     if isinstance(predictions, Mapping):
-        _require_own_ids(examples)
-        _warn_of_gaps(examples, predictions, f"{owner}: " if owner else "")
-        predictions = [predictions.get(example.id) for example in examples]
+        ids = _own_ids(examples)
+        by_id = {str(key): each for key, each in predictions.items()}  # 7 and "7" are one id
+        _warn_of_gaps(ids, by_id.keys(), f"{owner}: " if owner else "")
+        predictions = [by_id.get(each) for each in ids]
     elif isinstance(predictions, str | bytes | Set) or not isinstance(predictions, Iterable):
         raise InputError("the predictions must be a mapping from ids to answers, or a list of them")
     texts = [getattr(each, "answer", each) for each in predictions]
@@ -133,21 +134,22 @@ def _common_subsequence_length(first: list[str], second: list[str]) -> int:
     return best[-1]
 
 
-def _require_own_ids(examples: Sequence[Example]) -> None:
+def _own_ids(examples: Sequence[Example]) -> list[str]:
     owners: dict[str, Example] = {}
     for example in examples:
-        if not owners.setdefault(example.id, example).asks_as(example):
+        if not owners.setdefault(str(example.id), example).asks_as(example):
             raise InputError(
                 f"several questions have the id {example.id!r}: give each its own, "
                 "or give the predictions as a list, in the questions' order"
             )
+    return [str(example.id) for example in examples]
 
 
-def _warn_of_gaps(examples: Sequence[Example], predictions: Mapping[str, Any], prefix: str) -> None:
-    if unanswered := sum(example.id not in predictions for example in examples):
-        count = f"{unanswered} of {len(examples)}"
+def _warn_of_gaps(ids: Sequence[str], predicted: Set[str], prefix: str) -> None:
+    if unanswered := sum(each not in predicted for each in ids):
+        count = f"{unanswered} of {len(ids)}"
         logger.warning("%sQuestions with no prediction, which score 0: %s", prefix, count)
-    if unknown := len(predictions.keys() - {example.id for example in examples}):
+    if unknown := len(predicted - set(ids)):
         logger.warning(
             "%sPredictions whose id is not in the data, which are ignored: %d", prefix, unknown
         )

@@ -94,3 +94,10 @@ def test_questions_that_share_an_id_are_scored_by_position():
 def test_predictions_that_cannot_be_matched_to_their_questions_are_refused(predictions, cause):
     with pytest.raises(InputError, match=cause):
         score(SHARING_AN_ID, predictions)
+
+
+@pytest.mark.parametrize(("own", "key"), [(7, 7), ("7", 7), (7, "7")])
+def test_an_integer_id_is_its_text(own, key):
+    row = {"id": own, "question": "Who?", "context": "Ann met Bob.", "answer": "Ann"}
+    for example in (row, Example(own, "Who?", "Ann met Bob.", "Ann")):
+        assert score([example], {key: "Ann"})["f1"] == 100
