@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -35,14 +36,14 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.stem}.{os.getpid()}.draft{path.suffix}")
     try:
-        if old := path.stat() if path.is_file() else None:
+        if is_there := path.is_file():
             draft.unlink(missing_ok=True)
             draft.touch(mode=0o600, exist_ok=False)
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-        if old:
-            _give_access_as(old, draft)
+        if is_there:
+            _give_access_as(path, draft)
         draft.replace(path)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):  # the user knows no draft
@@ -52,15 +53,27 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def _give_access_as(old: os.stat_result, draft: Path) -> None:
+def _give_access_as(path: Path, draft: Path) -> None:
+    old, new = path.stat(), draft.stat()
     mode = old.st_mode & 0o777
-    if draft.stat().st_gid != old.st_gid:
+    if new.st_gid != old.st_gid:
         try:
             os.chown(draft, -1, old.st_gid)
         except OSError:  # the user is not in that group, so its rights must not go to theirs
             mode &= ~0o070
     with contextlib.suppress(PermissionError):  # a file system with no modes, such as FAT
+        shutil.copystat(path, draft)  # for an access list, without which the mode grants more
+        os.utime(draft)
         draft.chmod(mode)
+        if new.st_uid != old.st_uid:  # only root may, as in a container
+            os.chown(draft, old.st_uid, -1)
+
+
+def copy_files(source: Path, folder: Path) -> None:
+    """Unlike `copytree`, this keeps the permissions of the files and folders that are there."""
+    for path in filter(Path.is_file, source.rglob("*")):
+        with replacing(folder / path.relative_to(source)) as draft:
+            shutil.copyfile(path, draft)
 
 
 def remove_drafts(folder: Path) -> None:

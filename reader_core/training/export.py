@@ -3,7 +3,6 @@
 import importlib.util
 import json
 import logging
-import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from reader_core.errors import InputError
-from reader_core.files import replacing
+from reader_core.files import copy_files, replacing
 from reader_core.layers.bigru import BiGRU, running
 from reader_core.layers.masking import row_lengths
 from reader_core.layers.pieces import Pieces, joined
@@ -40,7 +39,7 @@ def to_saved_model(model: Any, folder: Path, specs: Mapping[str, Any], **endpoin
             archive.add_endpoint("outputs", model.named_outputs, signature, **endpoint)
             archive.write_out(str(draft), verbose=False)
         (draft / "assets" / DESCRIPTION).write_text(_description(model))
-        shutil.copytree(draft, folder, dirs_exist_ok=True, copy_function=shutil.move)
+        copy_files(draft, folder)
 
 
 def to_onnx(model: Any, path: Path, specs: Mapping[str, Any], opset_version: int = OPSET) -> None:

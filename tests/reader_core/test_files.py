@@ -1,8 +1,9 @@
 import os
+import struct
 
 import pytest
 
-from reader_core.files import replacing, write_text
+from reader_core.files import copy_files, replacing, write_text
 
 
 @pytest.fixture(autouse=True)
@@ -25,3 +26,26 @@ def test_a_replaced_file_keeps_its_mode_and_its_draft_is_private(tmp_path, old):
         draft.write_text("new")
         assert mode(draft) == 0o600
     assert (path.read_text(), mode(path), list(tmp_path.iterdir())) == ("new", old, [path])
+
+
+def test_a_replaced_file_keeps_its_access_list_but_not_its_time(tmp_path):
+    """With a list, the mode's middle digit is the most that any entry grants, not the group's."""
+    entries = [(1, 6, -1), (2, 4, 1234), (4, 0, -1), (16, 4, -1), (32, 0, -1)]  # one more reader
+    granted = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *each) for each in entries)
+    write_text(path := tmp_path / "out.csv", "old")
+    try:
+        os.setxattr(path, "system.posix_acl_access", granted)
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no access lists")
+    os.utime(path, (0, 0))
+    write_text(path, "new")
+    assert os.getxattr(path, "system.posix_acl_access") == granted and path.stat().st_mtime > 0
+
+
+def test_a_folder_that_is_written_again_stays_private(tmp_path):
+    for name in ("new", "old"):
+        write_text(tmp_path / name / "assets" / "words", name)
+    (folder := tmp_path / "old").chmod(0o700)
+    (words := folder / "assets" / "words").chmod(0o600)
+    copy_files(tmp_path / "new", folder)
+    assert (words.read_text(), mode(words), mode(folder)) == ("new", 0o600, 0o700)
