@@ -1,7 +1,6 @@
 """The `carc compare` command. Keras starts only for a model that needs it."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -26,16 +25,10 @@ def compare(dev: Path, a: str, b: str | None, examples: int, as_json: bool) -> N
     Each is a file of predictions, or a model as --model takes one.
     """
     given = {"a": a} if b is None else {"a": a, "b": b}
-    comparison = comparing.compare(dev, *map(_system, given.values()), examples=examples)
+    systems = (open_reader(x) if comparing.needs_keras(x) else x for x in given.values())
+    comparison = comparing.compare(dev, *systems, examples=examples)
     if as_json:
         print_json({"systems": given} | comparison.as_dict())
     else:
         names = "".join(f"{side.upper()}: {name}\n" for side, name in given.items())
         print_text(f"{names}\n{comparison}")
-
-
-def _system(given: str) -> Any:
-    path = Path(given)
-    is_name = not path.exists() and not path.suffix  # of a model that we ship
-    is_model = is_name or path.is_dir() or path.suffix in comparing.MODEL_SUFFIXES
-    return open_reader(given) if is_model else path

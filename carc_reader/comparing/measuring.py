@@ -14,13 +14,13 @@ import numpy as np
 
 from carc_reader.comparing.findings import MEASURES, SIDES, Case, Comparison, Difference, Group
 from carc_reader.examples import Example
+from carc_reader.exported import load
 from carc_reader.formats import read_predictions
 from carc_reader.formats.questions import NO_PASSAGE, read_questions
 from carc_reader.intervals import Estimate
 from carc_reader.scoring import in_order, question_scores, to_score
 from reader_core.errors import InputError
-
-MODEL_SUFFIXES = ".keras", ".onnx"
+from reader_core.text.exports import is_onnx
 
 _QUESTION_WORD = re.compile(
     r"\b(how\s+(?:many|much)|how|what|when|where|which|who(?:m|se)?|why)\b", re.IGNORECASE
@@ -35,7 +35,8 @@ Kind = tuple[float, str]  # its rank in a table, and its name
 def compare(data: Any, a: Any, b: Any = None, *, examples: int = 3) -> Comparison:
     """Score `a`, and `b` if given, on the questions of `data`: a file's path, or `Example`s.
 
-    Each is a model, the path of a file of predictions, or predictions as `score` takes them.
+    Each is a model, "bundled", the path of an ONNX export or of a file of predictions, or
+    predictions as `score` takes them.
     `examples` is how many questions of each sort to show.
     """
     if not isinstance(examples, numbers.Integral) or examples < 0:
@@ -55,6 +56,13 @@ def compare(data: Any, a: Any, b: Any = None, *, examples: int = 3) -> Compariso
     )
 
 
+def needs_keras(given: str | os.PathLike[str]) -> bool:
+    """Whether this is a Keras file, a run folder, or the name of a model that has no export."""
+    path = Path(given)
+    is_name = given != "bundled" and not (path.exists() or path.suffix or path.parent.name)
+    return is_name or path.is_dir() or path.suffix.lower() == ".keras"
+
+
 def _is_model(system: Any) -> bool:
     return hasattr(system, "answer_all")
 
@@ -62,8 +70,12 @@ def _is_model(system: Any) -> bool:
 def _opened(system: Any) -> Any:
     if not isinstance(system, str | os.PathLike):
         return system
-    if (path := Path(system)).suffix in MODEL_SUFFIXES or path.is_dir():
-        raise InputError(f"{path}: a path stands for predictions; to compare a model, load it")
+    if system == "bundled":
+        return load()
+    if is_onnx(path := Path(system)):
+        return load(path)
+    if needs_keras(path):
+        raise InputError(f"{path}: no file of predictions; load a model with carc_tf.load first")
     return read_predictions(path)
 
 

@@ -73,7 +73,11 @@ def test_files_may_be_gzipped_and_need_no_passages(tmp_path):
 
 @pytest.mark.parametrize(
     ("a", "options", "cause"),
-    [("m.keras", {}, "load it"), (None, {}, "a mapping"), (A, {"examples": -1}, "whole number")],
+    [
+        ("m.keras", {}, "carc_tf.load"),
+        (None, {}, "a mapping"),
+        (A, {"examples": -1}, "whole number"),
+    ],
 )
 def test_bad_arguments_are_named(a, options, cause):
     with pytest.raises(InputError, match=cause):
