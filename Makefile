@@ -26,7 +26,7 @@ BUNDLED = $(call option,TRAIN,train) $(call option,UNANSWERABLE,unanswerable) \
 	$(call option,VECTORS,vectors) $(call option,STEPS,steps) $(call option,RUNS,runs) $(CHANGES)
 
 .PHONY: demo setup test test-torch data reproduce-squad ablation learning-rate dropout table \
-	reproduce-cbt reproduce-cnn report benchmark bundled-model bundled-graph check-gpu
+	reproduce-cbt reproduce-cnn report benchmark bundled-model bundled-graph bundled-asreader check-gpu
 
 demo: $(READY)
 	@$(BIN)/python -m reader_cli.demo
@@ -76,6 +76,10 @@ bundled-model: $(READY) $(TEACHER_READY)
 
 bundled-graph: $(READY)
 	$(BIN)/python -c 'from carc_tf import bundled_model; bundled_model.write_graph_beside()'
+
+bundled-asreader: $(READY)
+	@$(BIN)/python -m experiments.bundled.cloze $(call option,BOOKS,books) $(call option,DATA,data) \
+		$(call option,STEPS,steps) $(call option,RUNS,runs) $(CHANGES)
 
 check-gpu: $(BACKEND_READY)
 	@$(PYTHON_MODULE) experiments.check_gpu

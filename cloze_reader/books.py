@@ -54,21 +54,28 @@ def make_questions(
     held_out = HeldOutText(question for path in avoid for question in read_questions(path))
     count = 0
     with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        for number, book in enumerate(books, start=1):
-            sentences = _tagged(read_text(book))
-            # Seeded by the book's own words, so other books and their order change nothing.
-            chance = random.Random(value_digest(seed, sentences[:50]))
-            for stretch in _clear_of(held_out, sentences, book):
-                for question in questions_from(stretch, kind, chance, share):
-                    file.write(question)
-                    count += 1
-            logger.info("Book %d/%d, %s: %d questions so far", number, len(books), book.name, count)
+        for question in questions_of(books, kind, held_out, seed, share):
+            file.write(question)
+            count += 1
         if not count:
             raise InputError(
                 f"no {kind} question can be made: it takes {CONTEXT_SENTENCES + 1} sentences, "
                 "the last of which repeats a word of that kind"
             )
     return count
+
+
+def questions_of(
+    books: Sequence[Path], kind: str, held_out: HeldOutText, seed: int = 0, share: float = 1.0
+) -> Iterator[str]:
+    """Each as CBT's files have it."""
+    for number, book in enumerate(books, start=1):
+        logger.info("%s questions from book %d/%d, %s", kind, number, len(books), book.name)
+        sentences = _tagged(read_text(book))
+        # Seeded by the book's own words, so other books and their order change nothing.
+        chance = random.Random(value_digest(seed, sentences[:50]))
+        for stretch in _clear_of(held_out, sentences, book):
+            yield from questions_from(stretch, kind, chance, share)
 
 
 def questions_from(
@@ -98,10 +105,18 @@ def questions_from(
                 yield cbt_text(texts, answer, sorted(candidates))
 
 
+def count_shared(book: Path, held_out: HeldOutText) -> int:
+    """How many of a book's sentences overlap the held-out text."""
+    return len(_shared(held_out, _tagged(read_text(book))))
+
+
+def _shared(held_out: HeldOutText, sentences: list[Sentence]) -> list[int]:
+    return [at for at, (tokens, _) in enumerate(sentences) if held_out.overlaps(tokens)]
+
+
 def _clear_of(held_out: HeldOutText, sentences: list[Sentence], book: Path) -> list[list[Sentence]]:
     """The stretches of a book between its sentences that overlap the held-out text."""
-    shared = [at for at, (tokens, _) in enumerate(sentences) if held_out.overlaps(tokens)]
-    if shared:
+    if shared := _shared(held_out, sentences):
         logger.info("%s: sentences left out as held-out text: %d", book.name, len(shared))
     edges = itertools.pairwise([-1, *shared, len(sentences)])
     return [sentences[before + 1 : after] for before, after in edges]
