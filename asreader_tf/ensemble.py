@@ -62,7 +62,7 @@ class Ensemble(ClozeModel):
         return ensemble
 
     def call(self, inputs: dict[str, Tensor]) -> Tensor:
-        return ops.mean(ops.stack([member.call(inputs) for member in self.members]), axis=0)
+        return ops.mean(ops.stack([member(inputs) for member in self.members]), axis=0)
 
     def get_config(self) -> dict[str, Any]:
         own = [dataclasses.asdict(member.settings) for member in self.members]

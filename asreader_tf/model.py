@@ -104,6 +104,10 @@ class ASReader(ClozeModel):
         self.attention_sum = AttentionSum(name="attention_sum")
         self.finish(answer_loss)
 
+    @property
+    def unread_inputs(self) -> tuple[str, ...]:
+        return ("candidates",) if self.settings.token_features else ("candidates", "features")
+
     def call(self, inputs: dict[str, Tensor]) -> Tensor:
         """(batch, T): each word's probability, at the position where it first occurs."""
         document_mask, question_mask = inputs["document"] > 0, inputs["question"] > 0
@@ -118,6 +122,9 @@ class ASReader(ClozeModel):
         question = self.question_encoder(question, question_mask)  # (batch, 2 * units)
 
         return self.attention_sum(document, question, inputs["words"], document_mask)
+
+    def compute_output_spec(self, inputs: dict[str, Tensor]) -> keras.KerasTensor:
+        return keras.KerasTensor(inputs["document"].shape, "float32")
 
 
 def load(path: str | Path) -> ClozeModel | exported.ExportedReader:

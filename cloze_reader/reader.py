@@ -8,6 +8,7 @@ from cloze_reader.batches import Batcher
 from cloze_reader.corpus import Corpus, Data
 from cloze_reader.protocols import WordModel
 from reader_core.errors import require_top_k
+from reader_core.types import Inputs, Preprocessed
 
 
 class Reader:
@@ -31,13 +32,22 @@ class Reader:
             require_top_k(top_k, most=10**9)
         return _ranked(self, RawQuestion(question, context, candidates))[:top_k]
 
+    def preprocess(self: WordModel, question: str, context: str) -> Preprocessed:
+        """What the model is given when it is asked this, with the tokens as CBT spells them."""
+        raw = RawQuestion(question, context, None)
+        tokens = raw.tokenised
+        return Preprocessed(_inputs(self, raw), list(tokens.question), list(tokens.document))
+
     def accuracy(self: WordModel, questions: Data | Corpus) -> float:
         """The share of right answers, from 0 to 100, on questions or on a path to them."""
         corpus = Corpus.open(questions)
         return reading.accuracy(reading.opinions(self, corpus), corpus)
 
 
-def _ranked(model: WordModel, raw: RawQuestion) -> list[Candidate]:
+def _inputs(model: WordModel, raw: RawQuestion) -> Inputs:
     corpus = Corpus.open([raw.tokenised])
-    inputs = Batcher(corpus, model.vocabulary, model.settings).inputs([corpus[0]])
-    return raw.ranked(model.batch_probabilities(inputs)[0])
+    return Batcher(corpus, model.vocabulary, model.settings).inputs([corpus[0]])
+
+
+def _ranked(model: WordModel, raw: RawQuestion) -> list[Candidate]:
+    return raw.ranked(model.batch_probabilities(_inputs(model, raw))[0])

@@ -1,6 +1,7 @@
 """What makes a reader one self-contained `.keras` file."""
 
 import dataclasses
+import functools
 import json
 import zipfile
 from collections.abc import Callable
@@ -45,9 +46,30 @@ class ReaderModel(keras.Model):
     def batch_specs(self) -> dict[str, keras.InputSpec]:
         raise NotImplementedError
 
+    @property
+    def unread_inputs(self) -> tuple[str, ...]:
+        """The keys of a batch that `call` does not need."""
+        return ()
+
     def build(self, input_shape: Any = None) -> None:
-        specs = self.batch_specs.items()
-        self.call({name: keras.KerasTensor(spec.shape, spec.dtype) for name, spec in specs})
+        # The backbone must be this first call, which is the one that a layer's `output` refers to.
+        inputs = {
+            name: keras.Input(batch_shape=spec.shape, dtype=spec.dtype, name=name)
+            for name, spec in self.batch_specs.items()
+            if name not in self.unread_inputs
+        }
+        outputs = self.call(inputs)
+        listed = list(inputs.values())  # so a batch's other keys are ignored with no warning
+        self._own.backbone = functools.cache(lambda: keras.Model(listed, outputs, name="backbone"))
+
+    @property
+    def backbone(self) -> keras.Model:
+        """`call` as a functional model on the same weights, to draw and to take apart."""
+        return self._own.backbone()
+
+    def __dir__(self) -> list[str]:
+        # Keras saves each weight under the first listed attribute that leads to it.
+        return [name for name in super().__dir__() if name != "backbone"]
 
     def finish(self, loss: Callable) -> None:
         """Build and compile the model, as the last act of its constructor."""
@@ -218,6 +240,7 @@ class _Untracked:
 
     def __init__(self) -> None:
         self.loss: Callable | None = None
+        self.backbone: Callable[[], keras.Model]
         self.has_metrics = False
         self.functions: dict[str, Callable] = {}
 

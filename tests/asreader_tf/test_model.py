@@ -1,5 +1,6 @@
 import dataclasses
 
+import h5py
 import keras
 import numpy as np
 import pytest
@@ -182,3 +183,26 @@ def test_only_training_hides_names_and_only_capitalised_candidates(share, traini
     ann, met, bob, ann_again = inputs["document"][0]
     assert (ann == words.id("Ann"), met, bob) == (known, words.id("met"), words.id("Bob"))
     assert inputs["question"][0].tolist() == [ann, met, words.id("XXXXX")] and ann == ann_again
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_backbone_is_the_same_model(reader):
+    with_features = make_reader(token_features=True)
+    inputs, asked, tokens = reader.preprocess("Then ___ left.", "Bob met Ann (Bob).")
+    assert asked == ["Then", "XXXXX", "left", "."]
+    assert tokens == ["Bob", "met", "Ann", "-LRB-", "Bob", "-RRB-", "."]
+    for model in (reader, with_features, Ensemble.of([reader, with_features])):
+        np.testing.assert_array_equal(model.backbone(inputs), model(inputs))
+        assert set(map(id, model.backbone.weights)) == set(map(id, model.weights))
+    layer = reader.backbone.get_layer("document_encoder")
+    table = reader.embedding.get_weights()[0]
+    states = keras.Model(reader.backbone.inputs, layer.output)(inputs)
+    np.testing.assert_allclose(states[0], bigru(layer, table[inputs["document"][0]]), atol=1e-5)
+
+
+def test_the_backbone_leaves_no_trace_in_a_saved_model(tmp_path):
+    model = make_reader()
+    assert model.backbone is model.backbone not in model.layers
+    model.save_weights(tmp_path / "model.weights.h5")
+    with h5py.File(tmp_path / "model.weights.h5") as file:
+        assert "backbone" not in file and "embedding/vars/0" in file
