@@ -23,9 +23,8 @@ class Estimate:
         of_questions, of_seeds = np.random.default_rng(0), np.random.default_rng(1)
         means = []
         for size in np.diff([*range(0, RESAMPLES, 1 + _AT_ONCE // figures.size), RESAMPLES]):
-            drawn = figures[of_seeds.integers(seeds, size=(size, seeds))].mean(
-                axis=1
-            )  # (size, count)
+            runs = of_seeds.integers(seeds, size=(size, seeds))
+            drawn = figures[runs].mean(axis=1)  # (size, count)
             questions = of_questions.integers(count, size=(size, count))
             means.append(drawn.take(questions + count * np.arange(size)[:, None]).mean(axis=1))
         return cls(float(figures.mean()), np.concatenate(means))

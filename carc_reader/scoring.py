@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 # Only ASCII punctuation goes: published figures count a dash or a curly quote as part of a word.
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLE = re.compile(r"\b(?:an?|the)\b")
+_ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+$")
 
 
 class Scores(NamedTuple):
@@ -76,7 +77,7 @@ def in_order(
     """Each example's predicted text, or None if it has none. Warnings name the `owner`."""
     if isinstance(predictions, Mapping):
         ids = _own_ids(examples)
-        by_id = {str(key): each for key, each in predictions.items()}  # 7 and "7" are one id
+        by_id = _under(ids, predictions)
         _warn_of_gaps(ids, by_id.keys(), f"{owner}: " if owner else "")
         predictions = [by_id.get(each) for each in ids]
     elif isinstance(predictions, str | bytes | Set) or not isinstance(predictions, Iterable):
@@ -143,6 +144,16 @@ def _own_ids(examples: Sequence[Example]) -> list[str]:
                 "or give the predictions as a list, in the questions' order"
             )
     return [str(example.id) for example in examples]
+
+
+def _under(ids: Sequence[str], predictions: Mapping[Any, Any]) -> dict[str, Any]:
+    """7 and "7" are one id. So is "7.0", as pandas saves it, unless that is another question's."""
+    by_id = {str(key): each for key, each in predictions.items()}
+    missing = {_ZERO_DECIMALS.sub("", each): each for each in ids if each not in by_id}
+    for key in by_id.keys() - set(ids):
+        if own := missing.get(_ZERO_DECIMALS.sub("", key)):
+            by_id[own] = by_id.pop(key)
+    return by_id
 
 
 def _warn_of_gaps(ids: Sequence[str], predicted: Set[str], prefix: str) -> None:

@@ -63,6 +63,10 @@ def test_a_model_may_decline_only_where_some_question_has_no_answer():
     assert f1s(found.by_answer_length) == [("none", 1, 100), ("1", 1, 0)]
 
 
+def test_the_bundled_model_by_its_name():
+    assert compare(DEV[:1], "bundled").overall.a["f1"] == 100
+
+
 def test_files_may_be_gzipped_and_need_no_passages(tmp_path):
     (dev := tmp_path / "dev.csv").write_text("id,question,answer\n1,Who?,Ann\n")
     (a := tmp_path / "a.json.gz").write_bytes(gzip.compress(b'{"1": "Ann"}'))

@@ -110,6 +110,7 @@ ROW = {"id": "7", "title": "Ann", "context": "Ann met Bob.", "question": "Who me
         [ROW | {"answers": {"text": ["Ann"], "answer_start": [0]}}],
         ROW | {"answer": "Ann", "answer_start": 0},
         {name: [value] for name, value in (ROW | {"answer": "Ann", "start": 0}).items()},
+        {name: np.array([value]) for name, value in (ROW | {"answer": "Ann", "start": 0}).items()},
         [
             ROW
             | {
@@ -118,7 +119,7 @@ ROW = {"id": "7", "title": "Ann", "context": "Ann met Bob.", "question": "Who me
             }
         ],
     ],
-    ids=["rows", "one row", "a slice", "from pandas"],
+    ids=["rows", "one row", "a slice", "in NumPy", "from pandas"],
 )
 def test_hugging_faces_rows_are_examples(given):
     assert as_examples(given) == [Example("7", "Who met Bob?", "Ann met Bob.", "Ann", 0)]

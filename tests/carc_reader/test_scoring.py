@@ -96,8 +96,13 @@ def test_predictions_that_cannot_be_matched_to_their_questions_are_refused(predi
         score(SHARING_AN_ID, predictions)
 
 
-@pytest.mark.parametrize(("own", "key"), [(7, 7), ("7", 7), (7, "7")])
+@pytest.mark.parametrize(("own", "key"), [(7, 7), ("7", 7), (7, "7"), (7, "7.0"), ("7.0", 7)])
 def test_an_integer_id_is_its_text(own, key):
     row = {"id": own, "question": "Who?", "context": "Ann met Bob.", "answer": "Ann"}
     for example in (row, Example(own, "Who?", "Ann met Bob.", "Ann")):
         assert score([example], {key: "Ann"})["f1"] == 100
+
+
+def test_an_id_with_a_zero_decimal_may_be_a_question_of_its_own():
+    examples = [Example(x, f"Who is {x}?", "Ann met Bob.", "Ann") for x in ("7", "7.0")]
+    assert score(examples, {"7.0": "Ann"})["f1"] == 50
