@@ -1,21 +1,52 @@
-"""A small PDF writer, so that the tests say where each line stands."""
+"""Small writers of PDFs and Office files, so that the tests say where each thing stands."""
+
+import io
+import zipfile
+
+from carc_reader.documents.formats.extraction import extract
+
+FONTS = {"F": "Courier", "B": "Courier-Bold", "S": "Symbol"}
+
+
+def texts_of(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return [each.text for each in extract(path).paragraphs]
+
+
+def zip_of(parts):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def at(x, y, text, size=12, font="F", state=""):
+    """A character is 0.6 of the size wide, and a page 400 points each way."""
+    return f"q BT {state} /{font} {size} Tf {x} {y} Td ({text}) Tj ET Q\n"
 
 
 def pdf_of(pages, numbered=True, locked=False):
     """A page is a list of lines. A line is its text, or its text and the size of its font."""
-    kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
+    streams = []
+    for number, lines in enumerate(pages, start=1):
+        sized = [(line, 12) if isinstance(line, str) else line for line in lines]
+        stream = "".join(at(30, 360 - 14 * row, *line) for row, line in enumerate(sized))
+        streams.append(stream + (at(30, 20, f"Page {number}") if numbered else ""))
+    return drawn_pdf(*streams, locked=locked)
+
+
+def drawn_pdf(*streams, entries="", locked=False):
+    """A page is what it draws. `entries` go into each page's dictionary."""
+    kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(streams)))
+    fonts = " ".join(
+        f"/{key} << /Type /Font /Subtype /Type1 /BaseFont /{name} >>" for key, name in FONTS.items()
+    )
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
-        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} /MediaBox [0 0 400 400] >>",
-        "<< /Type /Font /Subtype /Type1 /BaseFont /Courier >>",
+        f"<< /Type /Pages /Kids [{kids}] /Count {len(streams)} /MediaBox [0 0 400 400] >>",
     ]
-    for number, lines in enumerate(pages, start=1):
-        placed = [(line, 360 - 14 * row) for row, line in enumerate(lines)]
-        stream = ""
-        for line, height in placed + [(f"Page {number}", 20)] * numbered:
-            text, size = (line, 12) if isinstance(line, str) else line
-            stream += f"BT /F {size} Tf 30 {height} Td ({text}) Tj ET\n"
-        page = "/Type /Page /Parent 2 0 R /Resources << /Font << /F 3 0 R >> >>"
+    for stream in streams:
+        page = f"/Type /Page /Parent 2 0 R /Resources << /Font << {fonts} >> >> {entries}"
         objects.append(f"<< {page} /Contents {len(objects) + 2} 0 R >>")
         objects.append(f"<< /Length {len(stream)} >>\nstream\n{stream}endstream")
     body, table = "%PDF-1.4\n", "0000000000 65535 f \n"
@@ -25,7 +56,6 @@ def pdf_of(pages, numbered=True, locked=False):
     key = f"<{'ab' * 32}>"
     lock = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O {key} /U {key} >> /ID [<00> <00>]"
     size = len(objects) + 1
-    trailer = (
-        f"trailer << /Size {size} /Root 1 0 R {lock * locked} >>\nstartxref\n{len(body)}\n%%EOF"
-    )
+    trailer = f"trailer << /Size {size} /Root 1 0 R {lock if locked else ''} >>\n"
+    trailer += f"startxref\n{len(body)}\n%%EOF"
     return f"{body}xref\n0 {size}\n{table}{trailer}".encode()

@@ -1,6 +1,6 @@
+import contextlib
 import io
 import itertools
-import zipfile
 
 import docx
 import pytest
@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 from carc_reader import InputError, read_text
 from carc_reader.documents import passages
 from carc_reader.documents.formats import archive
-from carc_reader.documents.formats.extraction import read_paragraphs
+from carc_reader.documents.formats.extraction import FORMATS, extract
 from carc_reader.documents.formats.paragraphs import Writer, place_at
 from carc_reader.documents.formats.plain import write_plain
-from tests.documents import pdf_of
+from tests.documents import pdf_of, texts_of, zip_of
 
 
 def read(path, content):
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    paragraphs, unit = read_paragraphs(path)
+    paragraphs, _, unit = extract(path)
     return [("# " * x.is_heading + x.text, [n for _, n in x.places]) for x in paragraphs], unit
 
 
@@ -108,6 +108,10 @@ def test_a_pdfs_paragraphs_run_over_hyphens_pages_and_their_numbers(tmp_path):
         ("cut.pdf", pdf_of([["Ann"]])[:60], "damaged"),
         ("locked.docx", b"\xd0\xcf\x11\xe0" + bytes(600), "has a password"),
         ("text.docx", b"Ann met Bob.", "no Word file"),
+        ("script.html", b"<script>write('Ann')</script>", "has no text"),
+        ("bare.epub", zip_of({"a": ""}), "no EPUB"),
+        ("cut.pptx", zip_of({"_rels/.rels": "<a"}), "no slide deck"),
+        ("text.xlsx", b"Ann met Bob.", "damaged"),
         ("image.txt", b"\x89PNG\r\n\0\0", "binary data"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -118,10 +122,37 @@ def test_a_file_that_cant_be_read_names_its_cause(tmp_path, name, content, cause
         read_text(tmp_path / name)
 
 
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.sampled_from(sorted(FORMATS)), st.integers(0, 700), st.binary(max_size=20))
+def test_damage_gives_text_or_a_cause(tmp_path_factory, suffix, at, noise):
+    whole = pdf_of([["Ann"]]) if suffix == ".pdf" else b"<p>Ann *met* Bob.<table><td>1" * 30
+    with contextlib.suppress(InputError):
+        found = texts_of(tmp_path_factory.mktemp("a") / f"a{suffix}", whole[:at] + noise)
+        assert found and all(text == " ".join(text.split()) != "" for text in found)
+
+
+@pytest.mark.parametrize(
+    ("stray", "shown"), [(b"\x92", "’"), (b"\x81", ""), (b"\xe2\x80", "â€"), (b"\0", "")]
+)
+def test_a_stray_byte_spoils_nothing_else(tmp_path, caplog, stray, shown):
+    content = "Zürich\n\nRenée".encode() + stray + b"s"
+    for name in ("a.txt", "a.md"):
+        assert texts_of(tmp_path / name, content) == ["Zürich", f"Renée{shown}s"]
+    assert stray == b"\0" or f"line 3: the byte 0x{stray[0]:02X}" in caplog.text
+
+
+def test_a_table_in_plain_text_is_read_with_its_header(tmp_path):
+    expected = ["Boat | Built", "Boat: Sea Pink | Built: 2004", "Boat: Dunlin | Built: 1995"]
+    for text in (
+        "Boat\tBuilt\nSea Pink\t2004\nDunlin\t1995",
+        "Boat      Built\n--------  -----\nSea Pink  2004\nDunlin    1995",
+    ):
+        assert texts_of(tmp_path / "a.txt", text) == expected
+
+
 def test_a_word_file_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "MOST_MARKUP_BYTES", 10**6)
-    with zipfile.ZipFile(tmp_path / "a.docx", "w", zipfile.ZIP_DEFLATED) as file:
-        file.writestr("word/document.xml", " " * 2 * 10**6)
+    (tmp_path / "a.docx").write_bytes(zip_of({"word/document.xml": " " * 2 * 10**6}))
     with pytest.raises(InputError, match="over the limit of 1 MB of markup"):
         read_text(tmp_path / "a.docx")
 

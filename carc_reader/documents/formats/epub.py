@@ -3,7 +3,7 @@
 import re
 
 from carc_reader.documents.formats.archive import Archive, beside, value
-from carc_reader.documents.formats.markup import from_xhtml, write_html
+from carc_reader.documents.formats.markup import write_xhtml
 from carc_reader.documents.formats.paragraphs import Writer
 from reader_core.errors import InputError
 from reader_core.text.opening import decode
@@ -25,8 +25,8 @@ def write_epub(writer: Writer, content: bytes) -> None:
         if part not in archive:
             writer.warnings.append(f"its chapter {part!r} is missing")
             continue
-        html = from_xhtml(decode(archive.read(part), part, is_html=True)[0])
+        html = decode(archive.read(part), part, is_html=True)[0]
         sheets = (beside(part, address) for address in _STYLE_SHEET.findall(html))
         css = b"".join(archive.read(each) for each in sheets if each in archive)
         unseen = "head > title { display: none }"
-        write_html(writer, f"{html}<style>{unseen} {css.decode(errors='replace')}</style>")
+        write_xhtml(writer, f"{html}<style>{unseen} {css.decode(errors='replace')}</style>")

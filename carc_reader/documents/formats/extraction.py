@@ -1,20 +1,12 @@
 """From a file to its paragraphs, by its format."""
 
 import logging
+import pkgutil
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from carc_reader.documents.formats.epub import write_epub
-from carc_reader.documents.formats.markdown import without_struck, write_markdown
-from carc_reader.documents.formats.markup import from_xhtml, write_html
 from carc_reader.documents.formats.paragraphs import Paragraph, Writer, require_length
-from carc_reader.documents.formats.pdf import write_pdf
-from carc_reader.documents.formats.plain import write_plain
-from carc_reader.documents.formats.sheets import write_sheets
-from carc_reader.documents.formats.slides import write_slides
-from carc_reader.documents.formats.word import write_word
 from reader_core.errors import InputError, naming, require_path
 from reader_core.text.opening import decode, read_bytes
 
@@ -26,7 +18,7 @@ STANDARD_INPUT = Path("-")
 
 class Format(NamedTuple):
     name: str
-    write: Callable[[Writer, Any], None]  # takes the file's text if it is text, and else its bytes
+    write: str  # a function of a Writer and the file's text or bytes; imported when it is needed
     unit: str
 
 
@@ -36,22 +28,25 @@ class Extracted(NamedTuple):
     unit: str  # what the paragraphs' places count: "page", "line" or "paragraph"
 
 
-_TEXT = Format("text", write_plain, "line")
-_MARKDOWN = Format("Markdown", write_markdown, "line")
-_HTML = Format("HTML", write_html, "line")
-_PDF = Format("PDF", write_pdf, "page")
+_TEXT = Format("text", "plain:write_plain", "line")
+_MARKDOWN = Format("Markdown", "markdown:write_markdown", "line")
+_HTML = Format("HTML", "markup:write_html", "line")
+_XHTML = Format("XHTML", "markup:write_xhtml", "line")
+_PDF = Format("PDF", "pdf.writing:write_pdf", "page")
+_WORD = Format("Word file", "word:write_word", "paragraph")
+_SLIDES = Format("slide deck", "slides:write_slides", "page")
+_SHEETS = Format("workbook", "sheets:write_sheets", "line")
 
 FORMATS = {
     **dict.fromkeys(("", ".txt", ".text", ".rst"), _TEXT),
     **dict.fromkeys((".md", ".markdown"), _MARKDOWN),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), _HTML),
+    **dict.fromkeys((".html", ".htm"), _HTML),
+    ".xhtml": _XHTML,
     ".pdf": _PDF,
-    ".epub": Format("EPUB", write_epub, "paragraph"),
-    **dict.fromkeys((".docx", ".docm"), Format("Word file", write_word, "paragraph")),
-    **dict.fromkeys((".pptx", ".pptm", ".ppsx"), Format("slide deck", write_slides, "page")),
-    **dict.fromkeys(
-        (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), Format("workbook", write_sheets, "line")
-    ),
+    ".epub": Format("EPUB", "epub:write_epub", "paragraph"),
+    **dict.fromkeys((".docx", ".docm"), _WORD),
+    **dict.fromkeys((".pptx", ".pptm", ".ppsx"), _SLIDES),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _SHEETS),
 }
 
 
@@ -64,18 +59,15 @@ def extract(path: Path) -> Extracted:
     return _extracted(*_open(path))
 
 
-def read_paragraphs(path: Path) -> tuple[list[Paragraph], str]:
-    paragraphs, _, unit = extract(path)
-    return paragraphs, unit
-
-
 def read_text(path: str | Path) -> str:
     """A file as one context. Plain text and Markdown keep their offsets, so that answers point
     into them. Other formats give their paragraphs, with an empty line between."""
     with naming(path := require_path(path, "file")):
         content, format = _open(path)
-        if format in (_TEXT, _MARKDOWN):
-            return content if format is _TEXT else without_struck(content)
+        if format is _TEXT:
+            return content
+        if format is _MARKDOWN:
+            return _imported("markdown:without_unseen")(content)
         paragraphs, warnings, _ = _extracted(content, format)
     for warning in warnings:
         logger.warning("%s: %s", path, warning)
@@ -87,21 +79,24 @@ def _open(path: Path) -> tuple[Any, Format]:
         content = read_bytes(path, MOST_BYTES)
     elif len(content := sys.stdin.buffer.read(MOST_BYTES + 1)) > MOST_BYTES:
         raise InputError(f"over the limit of {MOST_BYTES / 1e6:.0f} MB")
-    suffix = suffix_of(path)
-    format = _PDF if content.startswith(b"%PDF") else FORMATS.get(suffix, _TEXT)
-    if format not in (_TEXT, _MARKDOWN, _HTML):
-        return content, format
-    text = decode(content, path, is_html=format is _HTML)[0]
-    if format is not _HTML:
-        require_length(len(text))
-    return from_xhtml(text) if suffix == ".xhtml" else text, format
+    format = _PDF if content.startswith(b"%PDF") else FORMATS.get(suffix_of(path), _TEXT)
+    if format in (_HTML, _XHTML):
+        return decode(content, path, is_html=True)[0], format
+    if format in (_TEXT, _MARKDOWN):
+        require_length(len(text := decode(content, path)[0]))
+        return text, format
+    return content, format
+
+
+def _imported(function: str) -> Any:
+    return pkgutil.resolve_name(f"{__package__}.{function}")
 
 
 def _extracted(content: str | bytes, format: Format) -> Extracted:
-    writer = Writer()
+    writer, write = Writer(), _imported(format.write)
     try:
-        format.write(writer, content)
-    except (InputError, ImportError):
+        write(writer, content)
+    except InputError:
         raise
     except Exception as error:  # a parser that meets damage may raise anything
         cause = " ".join(str(error).split())[:100] or type(error).__name__

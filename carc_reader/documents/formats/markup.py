@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import turbohtml
+
 from carc_reader.documents.formats import notation
 from carc_reader.documents.formats.paragraphs import Paragraph, Writer
 from carc_reader.documents.formats.plain import write_plain
@@ -22,7 +24,8 @@ _UNSEEN = {HIDDEN, "script", "style", "template", "iframe", "noembed", "datalist
 _UNSEEN_IF_CLOSED = {"nav", "noscript", "del", "s", "strike", "audio", "video", "canvas"}
 _FURNITURE = """svg :is(title, desc, defs, metadata), annotation, annotation-xml, .pagenum,
     [role=doc-pagebreak], [role=doc-noteref], [epub\\:type=pagebreak], [epub\\:type=noteref],
-    sup:has(a[href^="#"]), a[href^="#"] > sup, input:is([type=hidden], [type=password])"""
+    sup:has(a[href^="#"]), a[href^="#"] > sup, .footnote-definition-label,
+    input:is([type=hidden], [type=password])"""
 _LINK_SIGN = re.compile(r"[¶#§^↑↩🔗]\ufe0e?|\[\d+\]")
 _SELF_CLOSED = re.compile(r"<(?!br\b)([\w:-]++)([^<>]*)/>")
 
@@ -31,10 +34,8 @@ Steps = Iterator[Any]  # the nodes to read before an element is finished
 
 def write_html(writer: Writer, html: str, place_of: Callable[[int], int] = int) -> None:
     """`place_of` turns a line of the HTML into a place in the file."""
-    import turbohtml
-
     if re.match(r"\s*<\?xml", html):
-        html = from_xhtml(html)
+        html = _from_xhtml(html)
     document = turbohtml.parse(html, source_locations=True, allow_declarative_shadow_roots=False)
     looks = looks_of(document) | dict.fromkeys(document.select(_FURNITURE), HIDDEN)
     walker = _Walker(writer, place_of, looks)
@@ -53,7 +54,11 @@ def write_html(writer: Writer, html: str, place_of: Callable[[int], int] = int) 
     writer.end()
 
 
-def from_xhtml(text: str) -> str:
+def write_xhtml(writer: Writer, text: str) -> None:
+    write_html(writer, _from_xhtml(text))
+
+
+def _from_xhtml(text: str) -> str:
     """To HTML, <script/> opens a script that never ends."""
     return _SELF_CLOSED.sub(r"<\1\2></\1>", text)
 
@@ -69,8 +74,11 @@ class _Walker:
 
     def read_text(self, text: str) -> None:
         for below, part in enumerate(text.split("\n")):
-            self.line += below > 0
-            self._add(" " + part if below else part)
+            if below:
+                self.line += 1
+                self.writer.separate(" ")
+            if part:
+                self._add(part)
 
     def read(self, element: Any) -> Steps:
         tag, look, source = element.tag, self.looks.get(element), element.source_location

@@ -6,7 +6,7 @@ _PLAIN = "0123456789+-−–=()n"
 _RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ")
 _LOWERED = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎ₙ")
 _SUFFIX = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|SM|[®©™°′'’,.\s]*")
-_MARKS = re.compile(r"(?:\d{1,3}|[a-z]|[*∗†‡§¶]+)(?:[,–-] ?(?:\d{1,3}|[a-z]|[*∗†‡§¶]+))*[,)]?")
+_MARKS = re.compile(r"(?:\d{1,3}|[a-z]|[*∗†‡§¶]+)(?:[,–-] ?(?:\d{1,3}|[a-z]|[*∗†‡§¶]+))*[,)*∗†]?")
 _NO_BASE = re.compile(r"""(?:[.,;:!?"'”’%]|\d{4}|\d,\d{3}|[^\W\d]{3}[)\]]?)$""")
 _LONG_BASE = re.compile(
     r"\b(?:sin|cos|tan|log|sec|chi|inch|f(?:oo|ee)t|yard|mile|\w*met(?:re|er))s?$"

@@ -19,9 +19,7 @@ class Numbering:
         self._kinds = {
             x.get("abstractNumId"): named.get(value(x, "numStyleLink"), x) for x in kinds
         }
-        self._counts: dict[Element, dict[int, int]] = defaultdict(
-            dict
-        )  # lists of a kind share them
+        self._counts = defaultdict[Element, dict[int, int]](dict)  # lists of a kind share them
         self._begun: set[tuple[str, int]] = set()
 
     def next(self, name: str, depth: int) -> str:

@@ -90,7 +90,7 @@ class Writer:
         runs = itertools.groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
         spans = ([number for _, number in run] for _, run in runs)
         if named := [f"{own[0]}–{own[-1]}" if len(own) > 1 else str(own[0]) for own in spans]:
-            where = f"{unit}s" if len(numbers) > 1 else unit
+            where = (f"{unit}s " if len(numbers) > 1 else f"{unit} ") + ", ".join(named)
             self.warnings.append(
-                f"no text can be read on {where} {', '.join(named)}; a scan needs OCR first"
+                f"little or no text can be read on {where}; a scan needs OCR first"
             )

@@ -2,11 +2,10 @@
 
 from carc_reader.documents.formats.paragraphs import Writer
 from carc_reader.documents.formats.tables import cell_of, write_table
+from reader_core.text.workbooks import sheets
 
 
 def write_sheets(writer: Writer, content: bytes) -> None:
-    from reader_core.text.workbooks import sheets
-
     for name, rows in sheets(content):
         if rows:
             writer.add(name, rows[0][0])

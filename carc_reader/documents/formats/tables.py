@@ -7,8 +7,8 @@ from carc_reader.documents.formats.paragraphs import BETWEEN_CELLS, Paragraph, W
 
 _LONGEST_LABEL, _LONGEST_CELL = 80, 1_000  # characters
 _WIDEST = 200  # columns that a merged cell is followed through
-_NUMBER = re.compile(r"\b\d")
-_YEAR = re.compile(r"(?:[^\W\d]+ )?(?:19|20)\d\d")
+_NUMBER = re.compile(r"(?:[A-Z]{3} ?)?\W*\d")  # as a value begins, and no name of a column
+_YEAR = re.compile(r"(?:19|20)\d\d(?: [^\W\d]+)*")
 
 
 class Cell(NamedTuple):
@@ -36,13 +36,13 @@ def write_table(writer: Writer, cells: list[list[Cell]]) -> None:
     first = _header_of(rows)
     labels, is_in_header = Labels(), False
     for row in rows:
-        if len(row) == 1 or any(map(_holds_a_page, row.values())):
+        if (len(row) == 1 and row is not first) or any(map(_holds_a_page, row.values())):
             for paragraph in (each for cell in row.values() for each in cell.paragraphs):
                 writer.copy(paragraph)
                 writer.end(paragraph.is_heading)
             continue
         # Further down, a row of totals is often marked as a header too.
-        is_header = row is first or (_is_marked(row) and (is_in_header or _names_columns(row, {})))
+        is_header = row is first or (_is_marked(row) and (is_in_header or names_columns(row, {})))
         if is_header:
             labels = _labels(row, labels if is_in_header else {})
         _write_row(writer, row, {} if is_header else labels)
@@ -81,7 +81,7 @@ def _holds_a_page(cell: Cell) -> bool:
 
 
 def _is_marked(row: Row) -> bool:
-    return len(row) > 1 and all(cell.is_header for cell in row.values())
+    return set(row) != {0} and all(cell.is_header for cell in row.values())
 
 
 def _header_of(rows: list[Row]) -> Row | None:
@@ -94,25 +94,25 @@ def _header_of(rows: list[Row]) -> Row | None:
             below = rows[at + 1 : at + 20]
             is_plain = not any(x.is_header or x.text.endswith(":") for x in row.values())
             # Two columns are as often names and their values, unless one is all numbers.
-            is_grid = width > 2 or any(
-                len(below) >= fewest and all(_has_number(each.get(column)) for each in below)
-                for column, fewest in zip(row, (2, 4), strict=True)
+            is_grid = width > 2 or (
+                len(below) > 1 and any(all(_is_number(x.get(at)) for x in below) for at in row)
             )
-            return row if is_plain and is_grid and _names_columns(row, below[0]) else None
+            return row if is_plain and is_grid and names_columns(row, below[0]) else None
     return None
 
 
-def _has_number(cell: Cell | None) -> bool:
-    return bool(cell and _NUMBER.search(cell.text))
+def _is_number(cell: Cell | None) -> bool:
+    return bool(cell and _NUMBER.match(cell.text))
 
 
-def _names_columns(row: Row, below: Row) -> bool:
+def names_columns(row: Row, below: Row) -> bool:
     def is_year(cell: Cell | None) -> bool:
         return bool(cell and _YEAR.fullmatch(cell.text))
 
     return all(
         len(cell.text) <= _LONGEST_LABEL
-        and (not _has_number(cell) or (is_year(cell) and not is_year(below.get(column))))
+        and ": " not in cell.text
+        and (not _is_number(cell) or (is_year(cell) and not is_year(below.get(column))))
         for column, cell in row.items()
     )
 

@@ -1,6 +1,7 @@
 """A Word file as HTML, with its tracked changes accepted."""
 
 import functools
+from dataclasses import dataclass
 from html import escape
 from xml.etree.ElementTree import Element
 
@@ -16,6 +17,17 @@ _UNSEEN = {"Fallback", "moveFrom", "del", "rt", "pPr", "rPr", "sdtPr"}  # Fallba
 _SHIFTS = {"superscript": "sup", "subscript": "sub"}
 
 Properties = dict[str, Element]
+
+
+@dataclass
+class _Cell:
+    tag: str
+    width: int
+    html: str = ""
+    height: int = 1
+
+    def __str__(self) -> str:
+        return f"<{self.tag} colspan={self.width} rowspan={self.height}>{self.html}</{self.tag}>"
 
 
 def write_word(writer: Writer, content: bytes) -> None:
@@ -42,6 +54,7 @@ class _Converter:
         self.inherited = functools.cache(self._inherited)
         self.style = ""  # of the paragraph at hand
         self.boxes: list[str] = []  # which wait for its end
+        self.unended = ""  # the text of a paragraph whose end was deleted
 
     def html(self, element: Element, font: str = "") -> str:
         match element.tag:
@@ -111,9 +124,11 @@ class _Converter:
         name = value(self.styles.get(self.style), "name").lower()
         level = value((styled | own).get("outlineLvl"), ".")
         tag = "h1" if name.startswith(("heading", "title")) or level not in ("", "9") else "p"
-        html, boxes = self._inner(element), "".join(self.boxes)
+        before, self.unended = self.unended, ""
+        html, boxes = before + self._inner(element), "".join(self.boxes)
         self.style, self.boxes = outer
-        if {"del", "moveFrom", "vanish"} & set(_children(own.get("rPr"))) and not html:
+        if {"del", "moveFrom", "vanish"} & set(_children(own.get("rPr"))):
+            self.unended = html
             return boxes  # and it takes no number
         lists = own.get("numPr"), styled.get("numPr")
         number, depth = (value(lists[0], x) or value(lists[1], x) for x in ("numId", "ilvl"))
@@ -121,7 +136,7 @@ class _Converter:
         return office.block(tag, f"{label} {html}" if html.strip() else "") + boxes
 
     def _table(self, element: Element) -> str:
-        rows, above = [], dict[int, list]()
+        rows, above = list[list[_Cell]](), dict[int, _Cell]()
         for row in _within(element, "tr"):
             if row.find("trPr/del") is not None:
                 continue
@@ -129,17 +144,16 @@ class _Converter:
                 not rows and self._is_bold(row)
             )
             column = int(value(row, "trPr/gridBefore") or 0)
-            rows.append(cells := [["td", column, 1, ""]] if column else [])
+            rows.append(cells := [_Cell("td", column)] if column else [])
             for cell in _within(row, "tc"):
                 width, merge = int(value(cell, "tcPr/gridSpan") or 1), cell.find("tcPr/vMerge")
                 if merge is not None and merge.get("val") != "restart" and column in above:
-                    above[column][2] += 1
+                    above[column].height += 1
                 else:
-                    above[column] = ["th" if is_header else "td", width, 1, self._inner(cell)]
+                    above[column] = _Cell("th" if is_header else "td", width, self._inner(cell))
                     cells.append(above[column])
                 column += width
-        template = "<{0} colspan={1} rowspan={2}>{3}</{0}>"
-        html = ("<tr>" + "".join(template.format(*cell) for cell in cells) for cells in rows)
+        html = ("<tr>" + "".join(map(str, cells)) for cells in rows)
         return f"<table>{''.join(html)}</table>"
 
     def _is_bold(self, row: Element) -> bool:

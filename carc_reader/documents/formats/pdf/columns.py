@@ -84,9 +84,8 @@ def _read(grid: list[Line]) -> Iterator[Span | Table]:
     spans, parted = [x for line in grid for x in line], [line for line in grid if len(line) > 1]
     columns = _columns(spans)
     gutter = max((b[0] - a[1] for a, b in itertools.pairwise(columns)), default=0)
-    if len(parted) < (
-        2 if gutter > 1.5 * spans[0].size else 3
-    ):  # wide spaces may line up by chance
+    fewest = 2 if gutter > 1.5 * spans[0].size else 3  # wide spaces may line up by chance
+    if len(parted) < fewest:
         yield from map(joined, grid)
         return
     texts = [[span for span in spans if left <= span.left <= right] for left, right in columns]
@@ -130,4 +129,5 @@ def _goes_on(row: list[list[Span]], line: list[list[Span]], drop: float, usual: 
         return False
     is_whole = all(line) or len(pairs) == sum(map(bool, row)) > 1
     runs_on = not line[0] or line[0][0].text[0].islower() or line[0][0].text[0] == "("
-    return drop < max(0.95, 0.85 * usual) or (runs_on and not is_whole)
+    is_new = sum(" " not in above.text and above.text[-1].isalnum() for above, _ in pairs) > 1
+    return drop < max(0.95, 0.85 * usual) or (runs_on and not is_whole and not is_new)

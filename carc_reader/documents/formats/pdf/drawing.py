@@ -140,7 +140,13 @@ def _not_struck(words: list[Word], strokes: list[Box]) -> list[Word]:
         ]
         if crossed and sum(x.right - x.left + 0.6 * x.size for x in crossed) > 0.9 * (right - left):
             struck.update(crossed)
-    return [word for word in words if word not in struck] if struck else words
+    kept: list[Word] = []
+    for word in words if struck else ():
+        if word not in struck:
+            kept.append(word)
+        elif kept and abs(kept[-1].baseline - word.baseline) < 1:  # the gap is no column's
+            kept[-1] = kept[-1]._replace(right=max(kept[-1].right, word.right))
+    return kept if struck else words
 
 
 def _insert(words: list[Word], box: Box, text: str) -> None:

@@ -15,8 +15,12 @@ _NAMED_PAGE = re.compile(r"\bpage \d+(?: of \d+)?$", re.IGNORECASE)
 def furniture(pages: list[Page], spans: list[list[Span]], size: float) -> dict[Span, Span | None]:
     """The spans that are no part of the running text, each with what is kept in its place.
     Only a page's number is lost, and a line that was kept before, letter for letter."""
-    edges = [line for own in spans for lines in [lines_of(own)] for line in _edges(lines)]
-    steps = Counter(step for line in edges for step in {_step(span) for span in line})
+    all_lines = [lines for own in spans if (lines := lines_of(own))]
+    outer = (x for lines in all_lines for line in lines[:3] + lines[-3:] for x in line)
+    steps = Counter(step for step, _ in {(_step(span), span.page) for span in outer})
+    counting = {step for step, count in steps.items() if count > max(1, len(pages) / 10)} - {None}
+    sure = {step for step in counting if steps[step] > max(2, len(pages) / 3)}
+    edges = [line for lines in all_lines for line in _edges(lines, sure)]
     found: dict[Span, Span | None] = {}
     heads: list[tuple[Line, Span]] = []
     for line in edges:
@@ -24,8 +28,7 @@ def furniture(pages: list[Page], spans: list[list[Span]], size: float) -> dict[S
         height = (line[0].baseline - page.bottom) / (page.top - page.bottom)
         is_in_margin = not _MARGIN < height < 1 - _MARGIN
         for span in line if is_in_margin or len(line) == 1 else ():
-            step = _step(span)
-            if step is not None and (not step or steps[step] > max(1, len(pages) / 10)):
+            if _step(span) in (0, *counting):
                 found[span] = None
         rest = [span for span in line if span not in found]
         if rest and is_in_margin and (head := joined(rest)).size < 1.15 * size:
@@ -40,13 +43,14 @@ def furniture(pages: list[Page], spans: list[list[Span]], size: float) -> dict[S
     return found
 
 
-def _edges(lines: list[Line]) -> list[Line]:
+def _edges(lines: list[Line], steps: set[int | None]) -> list[Line]:
     """The few lines at the top and at the bottom that a gap sets apart from the rest."""
     edges = lines[:] if len(lines) == 1 else []
     for inwards in (lines[:4], lines[:-5:-1]):
         for count, (line, inner) in enumerate(itertools.pairwise(inwards), start=1):
             gap = abs(line[0].baseline - inner[0].baseline) / line[0].size
-            if gap > (3 if len(line) > 1 and len(inner) > 1 else 1.7):  # a table's rows are wider
+            is_row = len(line) > 1 and len(inner) > 1 and not steps & {*map(_step, line)}
+            if gap > (3 if is_row else 1.7):  # a table's rows are further apart
                 edges += [each for each in inwards[:count] if each not in edges]
                 break
     return edges

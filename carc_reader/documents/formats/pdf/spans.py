@@ -10,7 +10,7 @@ from carc_reader.documents.formats.paragraphs import BETWEEN_CELLS
 from carc_reader.documents.formats.pdf.drawing import Word
 
 _BULLETS = "•◦▪‣●○■□–-*·o☐☒"
-_ITEM_NUMBER = re.compile(r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]+)[.)]|\d+(?:\.\d+)+\.?")
+_ITEM_NUMBER = re.compile(r"\(?(?:\d{1,3}[A-Z]?|[a-zA-Z]|[ivx]+)[.)]|\d+(?:\.\d+)+\.?")
 
 
 class Span(NamedTuple):

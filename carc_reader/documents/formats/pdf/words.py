@@ -110,44 +110,40 @@ class _Text:
     def _words(self, drawing: Drawing) -> Iterator[Word]:
         text = _LEADER.sub(lambda found: " " * len(found[0]), self.text)
         letters = self._with_accents(text)
-        x, y = ctypes.c_double(), ctypes.c_double()
-        for start, stop in self._runs(text):
-            style, spelled = self._style(start), "".join(letters[start:stop])
-            raw.FPDFText_GetCharOrigin(self.handle, start, x, y)
-            if not spelled or drawing.hides(x.value, y.value, style.is_white, style.is_invisible):
+        for start, stop, style, lift in self._runs(text):
+            spelled, (x, y) = "".join(letters[start:stop]), self._origin(start)
+            if not (spelled.isascii() and spelled.isprintable()):
+                spelled = _spelled(spelled, style.font)
+            if not spelled or drawing.hides(x, y, style.is_white, style.is_invisible):
                 continue
-            if not spelled.isascii():
-                spelled = spelled.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-                spelled = in_font(spelled, style.font) if PRIVATE.search(spelled) else spelled
-            left, baseline, _, _ = turned((x.value, y.value) * 2, style.angle)
+            left, baseline, _, _ = turned((x, y, x, y), style.angle)
             last, _, right, _ = turned(self._box(stop - 1), style.angle)
             if last < left - 1:  # it is written from right to left
                 left, right = last, turned(self._box(start), style.angle)[2]
-            lift = self._lift(start)
             baseline, size = baseline + lift * style.size, style.size * (0.7 if lift else 1)
-            if spelled := _UNMAPPED.sub("", spelled.translate(_SPELLED)):
-                place = left, right, baseline, size, (style.angle - self.angle) % 360
-                yield Word(spelled, *place, text[start - 1 : start] == " ", style.is_bold)
+            angle, follows_space = (style.angle - self.angle) % 360, text[start - 1] == " "
+            yield Word(spelled, left, right, baseline, size, angle, follows_space, style.is_bold)
 
-    def _runs(self, text: str) -> Iterator[tuple[int, int]]:
+    def _runs(self, text: str) -> Iterator[tuple[int, int, _Style, float]]:
         """The words, cut where a raised or lowered part of one may begin."""
-        for found in _WORD.finditer(text):
-            start, stop = found.span()
-            digit = _LAST_DIGIT.search(found[0])
-            is_lifted = digit and self._lift(start + digit.start())
-            if is_lifted or self._drawer(start) != self._drawer(stop - 1):
-                looks = ((self._drawer(at), self._lift(at)) for at in range(start, stop))
-                for _, run in itertools.groupby(looks):
-                    yield start, (start := start + len(list(run)))
-            else:
-                yield start, stop
+        words = [(*found.span(), self._style(found.start())) for found in _WORD.finditer(text)]
+        for (start, stop, style), following in itertools.zip_longest(words, words[1:]):
+            digit = _LAST_DIGIT.search(text, start, stop)
+            is_whole = (following and following[2] is style) or self._style(stop - 1) is style
+            if is_whole and not (digit and self._lift(digit.start())):
+                yield start, stop, style, 0
+                continue
+            looks = ((self._drawer(at), self._lift(at)) for at in range(start, stop))
+            for (_, lift), run in itertools.groupby(looks):
+                style = self._style(start)
+                yield start, (start := start + len(list(run))), style, lift
 
     def _lift(self, at: int) -> float:
         """A font's own raised and lowered digits stand on the baseline: only their ink tells."""
         if self.text[at] not in "0123456789" or (style := self._style(at)).angle:
             return 0
-        raw.FPDFText_GetCharOrigin(self.handle, at, ctypes.c_double(), y := ctypes.c_double())
-        bottom, top = ((each - y.value) / style.size for each in self.owner.get_charbox(at)[1::2])
+        _, y = self._origin(at)
+        bottom, top = ((each - y) / style.size for each in self.owner.get_charbox(at)[1::2])
         return 0.35 if 0.2 < bottom < top else -0.15 if bottom < -0.05 and 0 < top < 0.36 else 0
 
     def _with_accents(self, text: str) -> list[str]:
@@ -166,6 +162,10 @@ class _Text:
                     letters[near], letters[at] = unicodedata.normalize("NFC", accented), ""
                     break
         return letters
+
+    def _origin(self, at: int) -> tuple[float, float]:
+        raw.FPDFText_GetCharOrigin(self.handle, at, x := ctypes.c_double(), y := ctypes.c_double())
+        return x.value, y.value
 
     def _box(self, at: int) -> Box:
         raw.FPDFText_GetLooseCharBox(self.handle, at, box := raw.FS_RECTF())
@@ -195,3 +195,9 @@ class _Text:
                 or (is_filled and not colour[3].value),
             )
         return self.styles[key]
+
+
+def _spelled(word: str, font: str) -> str:
+    word = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    word = in_font(word, font) if PRIVATE.search(word) else word
+    return _UNMAPPED.sub("", word.translate(_SPELLED))

@@ -3,6 +3,7 @@
 import itertools
 import re
 import statistics
+from collections import defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
@@ -12,17 +13,18 @@ from carc_reader.documents.formats.pdf.margins import furniture
 from carc_reader.documents.formats.pdf.spans import Span, spans_of
 from carc_reader.documents.formats.pdf.words import Page, pages_of
 from carc_reader.documents.formats.plain import BULLET
-from carc_reader.documents.formats.tables import Cell, write_table
+from carc_reader.documents.formats.tables import Cell, names_columns, write_table
 
 _WORD = re.compile(r"\w+")
 _BROKEN_WORD = re.compile(r"(\w{1,50})-$")
 _SENTENCE_ENDS = (*".!?:", '."', ".”", ".)", ".]", "。")
 _NOTE_MARKS = (*"⁰¹²³⁴⁵⁶⁷⁸⁹∗†‡",)
+_NOTE_OR_CAPTION = re.compile(rf"[*{''.join(_NOTE_MARKS)}]|(?:Fig\.|Figure|Table) \d+\b")
 
 Block = Span | Table
 
 
-def write_pages(writer: Writer, content: bytes) -> None:
+def write_pdf(writer: Writer, content: bytes) -> None:
     pages = pages_of(content)
     writer.warn_of_pictures("page", [n for n, page in enumerate(pages, start=1) if page.is_picture])
     upright = [_spans(page, number, 0) for number, page in enumerate(pages, start=1)]
@@ -31,16 +33,22 @@ def write_pages(writer: Writer, content: bytes) -> None:
     drops = [a.baseline - b.baseline for a, b in itertools.pairwise(spans)]
     drops = sorted(drop for drop in drops if drop > 0.8 * size)
     pitch = drops[len(drops) // 4] if drops else size
-    body, asides = list[tuple[int, Block]](), list[tuple[int, Block]]()
-    for at, (block, is_aside) in enumerate(_blocks(pages, upright, size)):
-        (asides if is_aside else body).append((at, block))
+    flows = defaultdict[object, list[tuple[int, Block]]](list)
+    for at, (block, flow) in enumerate(_blocks(pages, upright, size)):
+        flows[flow].append((at, block))
     spellings = _Spellings(spans)
-    # What stands aside comes after the paragraph that it interrupts.
-    for _, group in sorted([*_grouped(body, pitch), *_grouped(asides, pitch)], key=itemgetter(0)):
+    groups = [group for flow in flows.values() for group in _grouped(flow, pitch)]
+    for _, group in sorted(groups, key=itemgetter(0)):  # a note follows the paragraph that it cuts
         if isinstance(group[0], Span):
-            spellings.write(writer, group, is_heading=group[-1].size > 1.15 * size)
+            spellings.write(writer, group, _is_heading(group, size))
         else:
             write_table(writer, list(_cells(writer, group, spellings)))
+
+
+def _is_heading(lines: list[Span], size: float) -> bool:
+    last = lines[-1]
+    is_bold = len(lines) < 3 and all(line.is_bold for line in lines) and last.size > 0.95 * size
+    return last.size > 1.15 * size or (is_bold and last.text[-1].isalnum())
 
 
 def _spans(page: Page, number: int, angle: int) -> list[Span]:
@@ -49,20 +57,20 @@ def _spans(page: Page, number: int, angle: int) -> list[Span]:
 
 def _blocks(
     pages: list[Page], upright: list[list[Span]], size: float
-) -> Iterator[tuple[Block, bool]]:
-    """In reading order, each with whether it stands aside: a head, a foot, a note, or sideways."""
+) -> Iterator[tuple[Block, object]]:
+    """In reading order, each with its flow: the body, the notes, an angle, or a head by itself."""
     apart = furniture(pages, upright, size)
     for number, (page, spans) in enumerate(zip(pages, upright, strict=True), start=1):
         kept, middle = [head for x in spans if (head := apart.get(x))], (page.top + page.bottom) / 2
-        yield from ((head, True) for head in kept if head.baseline > middle)
+        yield from ((head, head) for head in kept if head.baseline > middle)
         is_note = False
         for block in blocks_of([span for span in spans if span not in apart]):
-            is_small = isinstance(block, Span) and block.size < 0.92 * size
-            is_note = is_small and (is_note or block[0].startswith(_NOTE_MARKS))
-            yield block, is_note
-        yield from ((head, True) for head in kept if head.baseline <= middle)
+            small = block.text if isinstance(block, Span) and block.size < 0.95 * size else ""
+            is_note = bool(small and (is_note or _NOTE_OR_CAPTION.match(small)))
+            yield block, "notes" if is_note else "body"
+        yield from ((head, head) for head in kept if head.baseline <= middle)
         for angle in sorted({word.angle for word in page.words} - {0}):
-            yield from ((block, True) for block in blocks_of(_spans(page, number, angle)))
+            yield from ((block, angle) for block in blocks_of(_spans(page, number, angle)))
 
 
 def _grouped(numbered: list[tuple[int, Block]], pitch: float) -> Iterator[tuple[int, list]]:
@@ -72,14 +80,22 @@ def _grouped(numbered: list[tuple[int, Block]], pitch: float) -> Iterator[tuple[
         if isinstance(block, Span) and isinstance(following, Span):
             near = [each for each in blocks[max(at - 3, 0) : at + 4] if isinstance(each, Span)]
             goes_on = not _ends_paragraph(block, following, near, pitch)
-        elif isinstance(block, Span) or isinstance(following, Span) or not (block and following):
-            goes_on = False
+        elif isinstance(block, list) and isinstance(following, list):
+            goes_on = _is_one_table(block, following)
         else:
-            last, first = ([x for cell in row for x in cell] for row in (block[-1], following[0]))
-            goes_on = len(block[0]) == len(following[0]) and last[0].page < first[0].page
+            goes_on = False
         if not goes_on:
             yield numbered[start][0], blocks[start : at + 1]
             start = at + 1
+
+
+def _is_one_table(table: Table, following: Table) -> bool:
+    """Whether the next page goes on in the same columns."""
+    above, below = ([x for row in each for x in enumerate(row)] for each in (table, following))
+    edges = {at: cell[0] for at, cell in above if cell}
+    pairs = [(edges[at], cell[0]) for at, cell in below if cell and at in edges]
+    in_line = sum(a.page < b.page and a.left < b.right and b.left < a.right for a, b in pairs)
+    return len(table[0]) == len(following[0]) and in_line > 0.7 * len(pairs)
 
 
 def _ends_paragraph(line: Span, following: Span, neighbours: list[Span], pitch: float) -> bool:
@@ -94,14 +110,16 @@ def _ends_paragraph(line: Span, following: Span, neighbours: list[Span], pitch: 
     # Had the next word fitted, it would stand here.
     share = (len(following.text.split()[0]) + 3) / len(following.text)
     is_short = room > 1.3 * share * (following.right - following.left)
+    is_indented = following.left - line.left > 0.7 * line.size
     is_below = following.page == line.page and following.baseline < line.baseline
     return (
         is_short
+        or (line.is_bold != following.is_bold and (line.is_bold or ends_sentence))
         or bool(BULLET.match(following.text))
         or following.text.startswith(_NOTE_MARKS)
-        or (ends_sentence and not is_below and len(column) < 3)
+        or (ends_sentence and not is_below)
         or (is_below and line.baseline - following.baseline > 1.25 * max(pitch, line.size))
-        or (is_below and ends_sentence and following.left - line.left > 0.7 * line.size)
+        or (is_below and ends_sentence and is_indented and not following.text[0].islower())
     )
 
 
@@ -109,17 +127,19 @@ def _cells(writer: Writer, parts: list[Table], spellings: "_Spellings") -> Itera
     def texts(row: list[list[Span]]) -> list[str]:
         return [span.text for cell in row for span in cell]
 
+    def cell_of(lines: list[Span]) -> Cell:
+        start = len(writer.paragraphs)
+        spellings.write(writer, lines)
+        return Cell(writer.take(start))
+
     for part in parts:
         is_repeated = part is not parts[0] and texts(part[0]) == texts(parts[0][0])
-        is_top = True
+        is_header = not is_repeated
         for row in part[1:] if is_repeated else part:
-            is_top &= all(span.is_bold for cell in row for span in cell) and row is not part[-1]
-            cells = []
-            for lines in row:
-                start = len(writer.paragraphs)
-                spellings.write(writer, lines)
-                cells.append(Cell(writer.take(start), is_header=is_top))
-            yield cells
+            cells = [cell_of(lines) for lines in row]
+            is_bold = all(span.is_bold for cell in row for span in cell) and row is not part[-1]
+            is_header = is_header and is_bold and names_columns(dict(enumerate(cells)), {})
+            yield [cell._replace(is_header=is_header) for cell in cells]
 
 
 class _Spellings:
