@@ -46,14 +46,7 @@ class Archive:
         return self._zip.open(entry).read(entry.file_size)
 
     def xml(self, part: str) -> Element:
-        """Without namespaces, which are all that a strict Office file differs in.
-        Of `id` and `r:id`, the second stays."""
-        root = fromstring(self.read(part))
-        for element in root.iter():
-            element.tag = element.tag.rpartition("}")[2]
-            if element.attrib:
-                element.attrib = {name.rpartition("}")[2]: x for name, x in sorted(element.items())}
-        return root
+        return plain(fromstring(self.read(part)))
 
     def links(self, part: str) -> dict[str, Link]:
         """The parts that an Office part refers to, by id. One that is not there is left out."""
@@ -69,6 +62,16 @@ class Archive:
         if not (parts := parts_of(self.links(""), "officeDocument")):
             raise ValueError("it has no main part")
         return parts[0]
+
+
+def plain(root: Element) -> Element:
+    """Without namespaces, which are all that a strict Office file differs in.
+    Of `id` and `r:id`, the second stays."""
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        if element.attrib:
+            element.attrib = {name.rpartition("}")[2]: x for name, x in sorted(element.items())}
+    return root
 
 
 def parts_of(links: dict[str, Link], *kinds: str) -> list[str]:

@@ -9,6 +9,7 @@ from carc_reader.documents.formats.tables import Cell, cell_of, write_table
 BULLET = re.compile(r"\s*(?:[-*•◦▪‣]|\d{1,2}[.)])\s")
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in a terminal's log
 _BETWEEN_CELLS = re.compile(r" ?[|│\t] *|(?<![.!? ])  +|   +")
 _RULE = re.compile(r"[-=+|:─┼\s]+")
 _WIDEST_WRAP = 200  # characters
@@ -16,7 +17,7 @@ _FULL = 0.6  # of its block's width, which a line that was wrapped has at least
 
 
 def write_plain(writer: Writer, text: str, first_line: int = 1) -> None:
-    numbered = enumerate(_LINE_END.split(text), start=first_line)
+    numbered = enumerate(_LINE_END.split(_COLOUR.sub("", text)), start=first_line)
     for is_filled, group in itertools.groupby(numbered, key=lambda line: bool(line[1].strip())):
         if not is_filled:
             continue

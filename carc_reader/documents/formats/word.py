@@ -3,10 +3,10 @@
 import functools
 from dataclasses import dataclass
 from html import escape
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, fromstring
 
 from carc_reader.documents.formats import office
-from carc_reader.documents.formats.archive import Archive, parts_of, value
+from carc_reader.documents.formats.archive import Archive, parts_of, plain, value
 from carc_reader.documents.formats.markup import write_html
 from carc_reader.documents.formats.numbering import Numbering
 from carc_reader.documents.formats.paragraphs import PAGE_NUMBER, Writer
@@ -46,11 +46,13 @@ class _Converter:
     def __init__(self, archive: Archive, part: str, warnings: list[str]) -> None:
         self.archive, self.links, self.warnings = archive, archive.links(part), warnings
         styles, numbering = (
-            next(map(archive.xml, parts_of(self.links, kind)), Element(kind))
+            next((fromstring(archive.read(x)) for x in parts_of(self.links, kind)), Element(kind))
             for kind in ("styles", "numbering")
         )
-        self.styles = {each.get("styleId"): each for each in styles.findall("style")}
-        self.numbering = Numbering(numbering)
+        named = {x: each for each in styles for key, x in each.items() if key.endswith("styleId")}
+        # Unused styles are most of a short file.
+        self.style_named = functools.cache(lambda name: plain(named.get(name, Element("style"))))
+        self.numbering = Numbering(plain(numbering))
         self.inherited = functools.cache(self._inherited)
         self.style = ""  # of the paragraph at hand
         self.boxes: list[str] = []  # which wait for its end
@@ -97,8 +99,8 @@ class _Converter:
         """A style's "pPr" or "rPr", with those of the styles that it is based on."""
         properties: Properties = {}
         for _ in range(20):  # they may go round in a circle
-            if (style := self.styles.get(name)) is not None:
-                properties = _children(style.find(kind)) | properties
+            style = self.style_named(name)
+            properties = _children(style.find(kind)) | properties
             name = value(style, "basedOn")
         return properties
 
@@ -121,7 +123,7 @@ class _Converter:
         outer = self.style, self.boxes
         self.style, self.boxes = value(element, "pPr/pStyle"), []
         styled, own = self.inherited(self.style, "pPr"), _children(element.find("pPr"))
-        name = value(self.styles.get(self.style), "name").lower()
+        name = value(self.style_named(self.style), "name").lower()
         level = value((styled | own).get("outlineLvl"), ".")
         tag = "h1" if name.startswith(("heading", "title")) or level not in ("", "9") else "p"
         before, self.unended = self.unended, ""

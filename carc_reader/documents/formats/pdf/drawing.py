@@ -10,6 +10,8 @@ from pypdfium2 import raw
 
 Box = tuple[float, ...]  # left, bottom, right and top, in points
 
+WIDEST_SPACE = 0.9  # of the font's size; a wider gap may part columns
+
 _FEW_WORDS = 12  # such as a scanner stamps on a page
 _CHECKED = raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON
 _TYPED = raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX
@@ -40,6 +42,15 @@ class Drawing:
                 boxes = self.shapes if kind == raw.FPDF_PAGEOBJ_PATH else self.pictures
                 boxes.append(tuple(each.value for each in edges))
         self.backdrops = sorted(self.pictures + self.shapes, key=_area, reverse=True)[:500]
+        self.marks: list[tuple[Box, str | None]] = [
+            *((box, None) for box in self.shapes if box[3] - box[1] < 3 < box[2] - box[0]),
+            *self._annotations(),
+        ]
+        self.marked_heights = {
+            round(box[3]) - below
+            for box, _ in self.marks
+            for below in range(min(round(box[3] - box[1]), 100) + 12)
+        }
 
     def hides(self, x: float, y: float, is_white: bool, is_invisible: bool) -> bool:
         """Off the page, or white on white. Invisible text on a picture is what OCR read in it."""
@@ -58,16 +69,11 @@ class Drawing:
 
     def finished(self, words: list[Word], angle: int) -> list[Word]:
         """Without the words that are struck, and with those that were typed in."""
-        strokes = [box for box in self.shapes if box[3] - box[1] < 3 < box[2] - box[0]]
-        typed = []
-        for box, text in self._annotations():
-            if text is None:
-                strokes.append(box)
-            elif text.strip():
-                typed.append((turned(box, angle), " ".join(text.split())))
-        words = words if angle else _not_struck(words, strokes)
-        for box, text in typed:
-            _insert(words, box, text)
+        if not angle:
+            words = _not_struck(words, [box for box, text in self.marks if text is None])
+        for box, text in self.marks:
+            if text and text.strip():
+                _insert(words, turned(box, angle), " ".join(text.split()))
         return words
 
     def _annotations(self) -> Iterator[tuple[Box, str | None]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from carc_reader.documents.formats import notation
 from carc_reader.documents.formats.paragraphs import BETWEEN_CELLS
-from carc_reader.documents.formats.pdf.drawing import Word
+from carc_reader.documents.formats.pdf.drawing import WIDEST_SPACE, Word
 
 _BULLETS = "•◦▪‣●○■□–-*·o☐☒"
 _ITEM_NUMBER = re.compile(r"\(?(?:\d{1,3}[A-Z]?|[a-zA-Z]|[ivx]+)[.)]|\d+(?:\.\d+)+\.?")
@@ -42,7 +42,7 @@ def spans_of(words: list[Word], page: int) -> Iterator[Span]:
                 and not word.text[0].isdigit()
                 and (last.text in _BULLETS or (opens_line and _ITEM_NUMBER.fullmatch(last.text)))
             )
-            if not is_level or (gap > 0.9 and not is_item):
+            if not is_level or (gap > WIDEST_SPACE and not is_item):
                 yield _span(run, page, order)
                 run, opens_line = [], not is_level
         run.append(word)

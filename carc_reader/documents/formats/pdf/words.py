@@ -13,14 +13,16 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from carc_reader.documents.formats.paragraphs import require_length
-from carc_reader.documents.formats.pdf.drawing import Box, Drawing, Word, turned
+from carc_reader.documents.formats.pdf.drawing import WIDEST_SPACE, Box, Drawing, Word, turned
 from carc_reader.documents.formats.symbols import PRIVATE, in_font
 from reader_core.errors import InputError
 
 _PDFIUM = threading.Lock()  # it is not thread-safe
 _HYPHENS = "\ufffe\x02"  # its marks for a hyphen at a line's end, in place of the line break
-_WORD = re.compile(rf"[^\s{_HYPHENS}]+[{_HYPHENS}]?|[{_HYPHENS}]")
-_LAST_DIGIT = re.compile(r"[0-9](?=[^0-9]{0,3}$)")
+_LETTERS = rf"[^\s{_HYPHENS}]+"
+_WORD = re.compile(rf"{_LETTERS}[{_HYPHENS}]?|[{_HYPHENS}]")
+_LINE = re.compile(rf"{_LETTERS}(?: {_LETTERS})*[{_HYPHENS}]?|[{_HYPHENS}]")
+_LAST_DIGIT = re.compile(r"[0-9](?![0-9])")
 _LEADER = re.compile(r"(?:[.·] ?){5,}")
 _UNMAPPED = re.compile("[\0\x01\x03-\x08\x0e-\x1f\ufffd\ue000-\uefff]")
 _BOLD = re.compile(r"bold|black|demi|medi\b|bx\d|\.b\b", re.IGNORECASE)
@@ -103,14 +105,14 @@ class _Text:
         drawing = Drawing(self.page)
         is_garbled = len(_UNMAPPED.findall(self.text)) > 0.3 * len(self.text)
         words = [] if is_garbled else drawing.finished(list(self._words(drawing)), self.angle)
-        is_picture = is_garbled or drawing.is_picture(len(words))
+        is_picture = is_garbled or drawing.is_picture(sum(x.text.count(" ") + 1 for x in words))
         _, bottom, _, top = turned(drawing.box, self.angle)
         return Page(words, bottom, top, is_picture)
 
     def _words(self, drawing: Drawing) -> Iterator[Word]:
         text = _LEADER.sub(lambda found: " " * len(found[0]), self.text)
         letters = self._with_accents(text)
-        for start, stop, style, lift in self._runs(text):
+        for start, stop, style, lift in self._runs(text, drawing):
             spelled, (x, y) = "".join(letters[start:stop]), self._origin(start)
             if not (spelled.isascii() and spelled.isprintable()):
                 spelled = _spelled(spelled, style.font)
@@ -124,19 +126,37 @@ class _Text:
             angle, follows_space = (style.angle - self.angle) % 360, text[start - 1] == " "
             yield Word(spelled, left, right, baseline, size, angle, follows_space, style.is_bold)
 
-    def _runs(self, text: str) -> Iterator[tuple[int, int, _Style, float]]:
-        """The words, cut where a raised or lowered part of one may begin."""
-        words = [(*found.span(), self._style(found.start())) for found in _WORD.finditer(text)]
-        for (start, stop, style), following in itertools.zip_longest(words, words[1:]):
-            digit = _LAST_DIGIT.search(text, start, stop)
-            is_whole = (following and following[2] is style) or self._style(stop - 1) is style
-            if is_whole and not (digit and self._lift(digit.start())):
-                yield start, stop, style, 0
-                continue
-            looks = ((self._drawer(at), self._lift(at)) for at in range(start, stop))
-            for (_, lift), run in itertools.groupby(looks):
-                style = self._style(start)
-                yield start, (start := start + len(list(run))), style, lift
+    def _runs(self, text: str, drawing: Drawing) -> Iterator[tuple[int, int, _Style, float]]:
+        """The words, cut where a raised or lowered part of one may begin. For speed, a line in
+        which nothing happens is one word."""
+        for line in _LINE.finditer(text):
+            is_plain = self._is_even(*line.span()) and self._is_unbroken(*line.span(), drawing)
+            for word in [line] if is_plain else _WORD.finditer(text, *line.span()):
+                start, stop = word.span()
+                if is_plain or self._is_even(start, stop):
+                    yield start, stop, self._style(start), 0
+                    continue
+                looks = ((self._drawer(at), self._lift(at)) for at in range(start, stop))
+                for (_, lift), run in itertools.groupby(looks):
+                    style = self._style(start)
+                    yield start, (start := start + len(list(run))), style, lift
+
+    def _is_even(self, start: int, stop: int) -> bool:
+        digits = _LAST_DIGIT.finditer(self.text, start, stop)
+        is_one = self._drawer(start) == self._drawer(stop - 1)
+        return is_one and not any(self._lift(each.start()) for each in digits)
+
+    def _is_unbroken(self, start: int, stop: int, drawing: Drawing) -> bool:
+        style = self._style(start)
+        if style.angle or round(self._origin(start)[1]) in drawing.marked_heights:
+            return False
+        before, after, widest = raw.FS_RECTF(), raw.FS_RECTF(), WIDEST_SPACE * style.size
+        while (start := self.text.find(" ", start + 1, stop)) > 0:
+            raw.FPDFText_GetLooseCharBox(self.handle, start - 1, before)
+            raw.FPDFText_GetLooseCharBox(self.handle, start + 1, after)
+            if not 0 < after.left - before.right < widest:
+                return False
+        return True
 
     def _lift(self, at: int) -> float:
         """A font's own raised and lowered digits stand on the baseline: only their ink tells."""

@@ -29,7 +29,7 @@ def write_pdf(writer: Writer, content: bytes) -> None:
     writer.warn_of_pictures("page", [n for n, page in enumerate(pages, start=1) if page.is_picture])
     upright = [_spans(page, number, 0) for number, page in enumerate(pages, start=1)]
     spans = [span for own in upright for span in own]
-    size = statistics.median([word.size for page in pages for word in page.words] or [0])
+    size = statistics.median([span.size for span in spans for _ in span.text[::5]] or [0])
     drops = [a.baseline - b.baseline for a, b in itertools.pairwise(spans)]
     drops = sorted(drop for drop in drops if drop > 0.8 * size)
     pitch = drops[len(drops) // 4] if drops else size
