@@ -16,7 +16,9 @@ PARAGRAPH_BREAK = "\n\n"
 SHORT, USUAL, LONGEST = 250, 1_000, 1_600
 
 _ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|St|Mt|No|Gen|Rev|Fig|vs|cf|ca|c|v|e\\.g|i\\.e"
-_SENTENCE_END = re.compile(r"""[.!?]["'”’)\]]{0,3} (?=["'“‘(\[]?[^\Wa-z])|[。！？]|\n\n""")
+_SENTENCE_END = re.compile(
+    r"""[.!?]["'”’)\]]{0,3}(?:\[\w+\])* (?=["'“‘(\[]?[^\Wa-z])|[。！？]|\n\n"""
+)
 _ABBREVIATED = re.compile(rf"\b(?:[A-Z]|{_ABBREVIATIONS})$")
 
 

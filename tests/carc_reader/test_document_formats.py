@@ -171,7 +171,7 @@ def test_passages_lose_no_text_and_know_each_words_line(runs):
 
 
 def test_a_sentence_runs_over_initials_and_stops_at_a_paragraph():
-    text = "It rained. Dr. J. Lee met Bob in the U.S. in 1990. He left\n\nThe end."
-    for word_in_it, sentence in (("Bob", text[11:50]), ("left", "He left"), ("It", "It rained.")):
+    text = "It rained. Dr. J. Lee met Bob in the U.S. in 1990.[2] He left\n\nThe end."
+    for word_in_it, sentence in (("Bob", text[11:53]), ("left", "He left"), ("It", "It rained.")):
         start = text.index(word_in_it)
         assert text[slice(*passages.sentence_around(text, start, start + 2))] == sentence
