@@ -2,6 +2,8 @@
 
 import openpyxl
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 
 from carc_reader.documents.formats.extraction import extract
 from tests.documents import texts_of, zip_of
@@ -123,6 +125,18 @@ def test_a_deck_gives_its_shown_slides_with_titles_first_and_notes_last(tmp_path
     assert texts_of(tmp_path / "a.pptx", zip_of(parts)) == ["Tanks", "10⁶", "Say so"]
     paragraphs, (warning,), _ = extract(tmp_path / "a.pptx")
     assert paragraphs[0].is_heading and paragraphs[0].places == [(0, 3)] and "slide 1;" in warning
+
+
+def test_a_workbooks_struck_and_hidden_cells_are_left_out_and_folded_ones_are_not(tmp_path):
+    sheet = (book := openpyxl.Workbook()).active
+    day = CellRichText(TextBlock(InlineFont(strike=True), "Monday"), " Friday")
+    for cells in ([day, "no"], ["no"], ["no"], ["Ann"]):
+        sheet.append(cells)
+    sheet.column_dimensions["B"].hidden = sheet.row_dimensions[2].hidden = True
+    sheet["A3"].font = openpyxl.styles.Font(strike=True)
+    sheet.row_dimensions.group(4, hidden=True)
+    book.save(tmp_path / "a.xlsx")
+    assert [x.text for x in extract(tmp_path / "a.xlsx").paragraphs] == ["Sheet", "Friday", "Ann"]
 
 
 def test_a_workbooks_rows_are_read_with_their_header(tmp_path):

@@ -36,6 +36,9 @@ class Archive:
     def __contains__(self, part: str) -> bool:
         return part.lower() in self._parts
 
+    def markup_parts(self) -> list[str]:
+        return [each.filename for name, each in self._parts.items() if name.endswith(_MARKUP)]
+
     def read(self, part: str) -> bytes:
         if not (entry := self._parts.get(part.lower())):
             raise ValueError(f"it has no {part}")
