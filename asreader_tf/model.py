@@ -99,8 +99,11 @@ class ASReader(ClozeModel):
             name="embedding",
         )
         start = OrthogonalGates() if settings.orthogonal_gates else "orthogonal"
-        self.document_encoder = BiGRU(settings.units, True, start, start, name="document_encoder")
-        self.question_encoder = BiGRU(settings.units, False, start, start, name="question_encoder")
+        starts: dict[str, Any] = {"kernel_initializer": start, "recurrent_initializer": start}
+        self.document_encoder = BiGRU(settings.units, name="document_encoder", **starts)
+        self.question_encoder = BiGRU(
+            settings.units, return_sequences=False, name="question_encoder", **starts
+        )
         self.attention_sum = AttentionSum(name="attention_sum")
         self.finish(answer_loss)
 

@@ -11,7 +11,7 @@ from asreader_tf.training_set import hold_out, trainable_rows
 from cloze_reader.batches import Batcher
 from cloze_reader.corpus import Corpus, Data
 from cloze_reader.questions import ENTITY_PREFIX, GAP
-from cloze_reader.reading import require_answers
+from cloze_reader.reading import dev_scores, opinions, require_answers
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.training import loop
 from reader_core.training.run_folder import RunFolder
@@ -56,7 +56,7 @@ def make_task(corpus: Corpus, dev: Corpus | None, settings: Settings) -> loop.Ta
         make_model,
         corpus.lengths[rows],
         make_batch=lambda indices, random: batcher.batch(rows[indices], random),
-        evaluate=lambda model: {"accuracy": model.accuracy(dev)},
+        evaluate=lambda model: dev_scores(opinions(model, dev), dev),
         metric="accuracy",
         data={"training data": corpus.digest, "dev data": dev.digest},
     )

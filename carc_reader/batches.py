@@ -30,11 +30,10 @@ class Batcher:
         self.capitalised = np.array([word[:1].isupper() for word in words])
         self.numeric = np.array([word[:1].isdigit() for word in words])
 
-    def inputs(self, passages: np.ndarray, questions: np.ndarray, multiple: int = 1) -> Inputs:
-        """`passages` and `questions` are (batch, 2) ranges of the corpus's tokens. Their widths
-        are padded to a multiple of `multiple`."""
-        passage, positions = self._padded(passages, multiple)
-        question, _ = self._padded(questions, multiple)
+    def inputs(self, passages: np.ndarray, questions: np.ndarray) -> Inputs:
+        """`passages` and `questions` are (batch, 2) ranges of the corpus's tokens."""
+        passage, positions = self._padded(passages)
+        question, _ = self._padded(questions)
         used = np.zeros(len(self.word_ids), bool)  # marking is quicker than sorting
         used[0] = used[passage] = used[question] = True
         table, rows = np.flatnonzero(used), np.empty(len(used), np.int32)
@@ -48,10 +47,9 @@ class Batcher:
         }
         return inputs | self._features(passage, question) if self.with_features else inputs
 
-    def _padded(self, ranges: np.ndarray, multiple: int) -> tuple[np.ndarray, np.ndarray]:
+    def _padded(self, ranges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each token's row in the tables, and its position in the corpus."""
-        longest = lengths_of(ranges).max()
-        positions = ranges[:, :1] + np.arange(longest + -longest % multiple)
+        positions = ranges[:, :1] + np.arange(lengths_of(ranges).max())
         real = positions < ranges[:, 1:]
         positions *= real
         return (self.corpus.tokens[positions] + 1) * real, positions

@@ -33,7 +33,8 @@ class Evaluation:
         spans = [found[0] for found in reading.spans(1)]
         texts = [reading.answer(row, span).answer for row, span in enumerate(spans[:count])]
         given = list(zip(self.answered, texts, strict=True))
-        scores = score(self.answered, {example.id: text for example, text in given})
+        scores = score(self.answered, texts)
+        scores["loss"] = reading.mean_loss()
         if not self.negatives:
             return scores
         evidence = np.array([span.evidence for span in spans])

@@ -1,5 +1,6 @@
 """CARC as a Keras model."""
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -18,6 +19,7 @@ from carc_tf.own_layers import layer_class
 from carc_tf.settings import Settings
 from carc_tf.spans import best_span, loss_against_none, span_loss, span_or_none_loss, with_no_answer
 from reader_core.errors import InputError
+from reader_core.layers.dropout import masks_drawn_again
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vectors import Vectors
 from reader_core.text.vocabulary import Vocabulary
@@ -105,9 +107,11 @@ class CARC(ReaderModel, Reader):
         if self.settings.filter:
             passage, maps["filter"] = self.filter(passage, question, question_mask)
 
-        passage = self.encoder(
-            passage, passage_mask, inputs.get("passage_features"), training=training
-        )
+        # Both sides get the same dropout masks, so that a word looks the same in each.
+        with masks_drawn_again(self.encoder) if training else contextlib.nullcontext():
+            passage = self.encoder(
+                passage, passage_mask, inputs.get("passage_features"), training=training
+            )
         question = self.encoder(
             question, question_mask, inputs.get("question_features"), training=training
         )

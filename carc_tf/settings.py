@@ -30,7 +30,7 @@ class Settings(TrainingSettings):
 
     # Readings of the paper, and departures from it
     join_encoder_layers: bool = True
-    affinity: str = choice("projected", "scaled", "plain")
+    affinity: str = choice("projected", "trilinear", "scaled", "plain")
     fuse_product: bool = False
     self_attention_form: str = choice("dot", "additive")
     token_features: bool = False
@@ -79,9 +79,16 @@ ARCHITECTURE = (
 INHERITED = ("no_answer", *(each.name for each in fields(Settings) if each.name.endswith("_layer")))
 
 # Recipes once had these at their defaults, and a run that began so goes on so.
-CORRECTED = ("affinity", "skip_invisible")
+CORRECTED = ("affinity", "skip_invisible", "schedule", "fuse_product")
 
-_PAPER = Settings(steps=50_000, affinity="plain", skip_invisible=True, checkpoint_seconds=30)
+_PAPER = Settings(
+    steps=50_000,
+    schedule="halving",
+    affinity="trilinear",
+    fuse_product=True,
+    skip_invisible=True,
+    checkpoint_seconds=30,
+)
 _FAST = Settings(
     char_units=16,
     encoder_layers=2,

@@ -61,6 +61,14 @@ def accuracy(found: Sequence[Opinion], corpus: Corpus) -> float:
     return 100 * float(marks(found, corpus).mean())
 
 
+def dev_scores(found: Sequence[Opinion], corpus: Corpus) -> dict[str, float]:
+    """The loss is that of the questions whose answer is a candidate in their document."""
+    pairs = zip(found, corpus.answers, strict=True)
+    chances = np.concatenate([own.probabilities[own.words == answer] for own, answer in pairs])
+    loss = -np.log(np.maximum(chances, 1e-30)).sum() / max(len(chances), 1)
+    return {"accuracy": accuracy(found, corpus), "loss": float(loss)}
+
+
 def require_answers(corpus: Corpus) -> None:
     if missing := np.count_nonzero(corpus.answers == NO_ANSWER):
         raise InputError(

@@ -12,7 +12,7 @@ import click
 
 from carc_reader import read_text
 from reader_cli.messages import one_line_errors, show_progress
-from reader_cli.process import import_file, prepare_for_bfloat16, start_keras
+from reader_cli.process import import_file, start_keras
 from reader_core.errors import InputError
 from reader_core.files import RUN_FILES, check_out
 from reader_core.text.tokens import is_blank
@@ -174,6 +174,4 @@ def _as_changes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -
         if not equals:
             raise click.BadParameter(f"{pair!r} is not KEY=VALUE")
         changes[key.strip()] = value.strip()
-    if changes.get("precision") == "bfloat16":  # here, since `--layers` starts Keras early
-        prepare_for_bfloat16()
     return changes

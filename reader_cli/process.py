@@ -36,12 +36,6 @@ def start_keras() -> None:
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
 
-def prepare_for_bfloat16() -> None:
-    """Call before `start_keras`. Only oneDNN reaches a CPU's bfloat16 instructions."""
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")  # a kernel for each shape
-
-
 def import_file(path: Path) -> dict[str, Any]:
     """Run a user's own Python file, which may import its neighbours, and return its names."""
     sys.path.append(str(path.resolve().parent))

@@ -29,6 +29,7 @@ TORCH_PYTHON = ROOT / ".venv-torch" / "bin" / "python"
 TRAIN, DEV = DATA / "sample-train.json", DATA / "sample-dev.json"
 
 TINY = {"units": 4, "char_units": 4, "char_dim": 3, "encoder_layers": 1, "batch_size": 6}
+TINY |= {"precision": "float32"}  # on every CPU
 # For tests of training itself: the fewer BiGRUs, the sooner a step is traced.
 PLAIN = TINY | {"self_attention": False}
 

@@ -1,16 +1,18 @@
 """Run folders as each format version wrote them. They are never made again.
 
-`later-losses.json` has the losses that the code which wrote a folder gave for five more steps.
+`later-losses.json` has the losses of five more steps, as release 4d154c6 took them with no dropout.
 """
 
 import json
 import shutil
 
+import keras
 import pytest
 
 import asreader_tf
 import carc_reader
 import carc_tf
+from reader_core.layers.dropout import SequenceDropout
 from tests.support import ROOT
 
 pytestmark = pytest.mark.usefixtures("untraced")
@@ -19,7 +21,8 @@ STORED = ROOT / "tests" / "stored"
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("format-*/*/")), ids=lambda path: path.name)
-def test_a_stored_run_opens_whole_and_goes_on_as_it_would_have(folder, tmp_path):
+def test_a_stored_run_opens_whole_and_goes_on_as_it_would_have(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(SequenceDropout, "scales", lambda _, shape: keras.ops.ones(shape))
     library = asreader_tf if folder.name.startswith("asreader") else carc_tf
     expected = json.loads((folder / "expected.json").read_text())
     for reader in (library.load(folder), *map(carc_reader.load, folder.glob("*.onnx"))):
@@ -31,7 +34,7 @@ def test_a_stored_run_opens_whole_and_goes_on_as_it_would_have(folder, tmp_path)
     record = json.loads((run / "settings.json").read_text())
     record["settings"]["steps"] = 8  # by hand, since a cosine schedule would refuse it
     (run / "settings.json").write_text(json.dumps(record))
-    expected["arguments"]["settings"] |= {"steps": 8, "checkpoint_every": 1}
+    expected["arguments"]["settings"] |= {"steps": 8, "checkpoint_every": 1, "precision": "float32"}
     files = {role: folder.parent / name for role, name in expected["files"].items()}
     history = library.train(out=run, **files, **expected["arguments"]).history
     assert history[:-5] == list(

@@ -14,8 +14,6 @@ from carc_tf.settings import Settings
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.types import Batch
 
-_BFLOAT16_WIDTHS = 8  # oneDNN compiles a product for each shape, so shapes had better recur
-
 _AS_WRITTEN, _CAPITALS, _LOWER_CASE = range(3)
 # The cases of a passage and of its question that `vary_case` draws from
 _VARIED = np.array(
@@ -110,8 +108,7 @@ class TrainingSet:
             varied = random.random((len(rows), 1)) < self.settings.vary_case
             shifts = varied * random.choice(_VARIED, len(rows)) * len(self.corpus.tokens)
             windows, questions = windows + shifts[:, :1], questions + shifts[:, 1:]
-        multiple = _BFLOAT16_WIDTHS if self.settings.precision == "bfloat16" else 1
-        inputs = batcher.inputs(windows, questions, multiple)
+        inputs = batcher.inputs(windows, questions)
         if self.soft_labels:
             shown = (inputs["passage"] > 0) & answered[:, None]
             inputs["soft_labels"] = self.soft_labels.chances(rows, inputs["offsets"], shown)

@@ -5,6 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from carc_tf.layers.similarity import trilinear
 from reader_core.layers.bigru import BiGRU
 from reader_core.layers.dropout import SequenceDropout
 from reader_core.layers.masking import hide_padding, masked_softmax
@@ -24,8 +25,8 @@ class AttentionFlow(keras.layers.Layer):
         super().__init__(**kwargs)
         self.units, self.keep_prob = units, keep_prob
         self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
-        self.passage_fusion = BiGRU(units, dtype=self.dtype_policy)
-        self.question_fusion = BiGRU(units, dtype=self.dtype_policy)
+        self.passage_fusion = BiGRU(units, keep_prob, dtype=self.dtype_policy)
+        self.question_fusion = BiGRU(units, keep_prob, dtype=self.dtype_policy)
 
     def build(self, passage_shape: Shape) -> None:
         width = passage_shape[2]
@@ -41,7 +42,11 @@ class AttentionFlow(keras.layers.Layer):
         question_mask: Tensor,
         training: bool = False,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        similarity = self._similarity(passage, question, training)  # (batch, T, L)
+        similarity = trilinear(
+            self.dropout(passage, training=training),
+            self.dropout(question, training=training),
+            self.similarity,
+        )  # (batch, T, L)
         over_question = masked_softmax(similarity, question_mask[:, None, :])
         attended = ops.matmul(over_question, question)  # (batch, T, D)
 
@@ -49,22 +54,13 @@ class AttentionFlow(keras.layers.Layer):
         over_passage = ops.cast(masked_softmax(best_match, passage_mask), passage.dtype)
         summary = ops.matmul(over_passage[:, None, :], passage)  # (batch, 1, D)
 
-        def drop(piece: Tensor) -> Tensor:
-            return self.dropout(piece, training=training)
-
-        flow = [drop(passage), Attended(over_question, drop(question))]
-        flow += [drop(passage * attended), passage * drop(summary)]
+        flow = [passage, Attended(over_question, question, question_mask)]
+        flow += [passage * attended, passage * summary]
         return (
-            self.passage_fusion(flow, passage_mask),
-            self.question_fusion(drop(question), question_mask),
+            self.passage_fusion(flow, passage_mask, training=training),
+            self.question_fusion(question, question_mask, training=training),
             over_question,
         )
-
-    def _similarity(self, passage: Tensor, question: Tensor, training: bool) -> Tensor:
-        passage, question = (self.dropout(side, training=training) for side in (passage, question))
-        of_passage, of_question, of_product = (self.similarity[row] for row in range(3))
-        with_passage = ops.einsum("btd,bld->btl", passage, question * of_product + of_passage)
-        return with_passage + ops.sum(question * of_question, axis=2)[:, None, :]
 
     def compute_output_shape(self, passage_shape: Shape, question_shape: Shape) -> Shape:
         fused = [(*shape[:2], 2 * self.units) for shape in (passage_shape, question_shape)]

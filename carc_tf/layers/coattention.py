@@ -5,6 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from carc_tf.layers.similarity import trilinear
 from reader_core.layers.bigru import BiGRU
 from reader_core.layers.dropout import SequenceDropout
 from reader_core.layers.masking import masked_softmax
@@ -20,8 +21,8 @@ class Coattention(keras.layers.Layer):
     -> the query-aware passage (batch, T, 2 * units), the para-aware question (batch, L, 2 * units),
     and each passage word's attention over the question (batch, T, L)
 
-    The affinity is the `plain` product P Qᵀ, that product `scaled` by 1/√D, or the scaled product
-    after both sides are `projected` by one ReLU layer.
+    The affinity is BiDAF's `trilinear` similarity, the `plain` product P Qᵀ, that product `scaled`
+    by 1/√D, or the scaled product after both sides are `projected` by one ReLU layer.
     """
 
     def __init__(
@@ -40,13 +41,15 @@ class Coattention(keras.layers.Layer):
             self.projection = keras.layers.Dense(
                 units, "relu", use_bias=False, dtype=self.dtype_policy
             )
-        self.passage_fusion = BiGRU(units, dtype=self.dtype_policy)
-        self.question_fusion = BiGRU(units, dtype=self.dtype_policy)
+        self.passage_fusion = BiGRU(units, keep_prob, dtype=self.dtype_policy)
+        self.question_fusion = BiGRU(units, keep_prob, dtype=self.dtype_policy)
 
     def build(self, passage_shape: Shape) -> None:
         width = passage_shape[2]
         if self.affinity == "projected":
             self.projection.build(passage_shape)
+        if self.affinity == "trilinear":
+            self.similarity = self.add_weight(name="similarity", shape=(3, width))
         self.passage_fusion.build((None, None, (4 if self.fuse_product else 3) * width))
         self.question_fusion.build((None, None, 2 * width))
 
@@ -65,20 +68,21 @@ class Coattention(keras.layers.Layer):
         summaries = ops.matmul(over_passage, passage)  # (batch, L, D)
         para_aware = ops.concatenate([question, summaries], axis=2)  # (batch, L, 2 * D)
 
-        def drop(piece: Tensor) -> Tensor:
-            return self.dropout(piece, training=training)
-
-        query_aware = [drop(passage), Attended(over_question, drop(para_aware))]
+        query_aware = [passage, Attended(over_question, para_aware, question_mask)]
         if self.fuse_product:
-            query_aware.append(drop(passage * ops.matmul(over_question, question)))
+            query_aware.append(passage * ops.matmul(over_question, question))
         return (
-            self.passage_fusion(query_aware, passage_mask),
-            self.question_fusion(drop(para_aware), question_mask),
+            self.passage_fusion(query_aware, passage_mask, training=training),
+            self.question_fusion(para_aware, question_mask, training=training),
             over_question,
         )
 
     def _affinity(self, passage: Tensor, question: Tensor, training: bool) -> Tensor:
-        passage, question = (self.dropout(side, training=training) for side in (passage, question))
+        if self.affinity in ("trilinear", "projected"):  # dropout goes only into learnt weights
+            passage = self.dropout(passage, training=training)
+            question = self.dropout(question, training=training)
+        if self.affinity == "trilinear":
+            return trilinear(passage, question, self.similarity)
         if self.affinity == "projected":
             passage, question = self.projection(passage), self.projection(question)
         if self.affinity != "plain":

@@ -6,7 +6,6 @@ import keras
 from keras import ops
 
 from reader_core.layers.bigru import BiGRU
-from reader_core.layers.dropout import SequenceDropout
 from reader_core.types import Shape, Tensor
 
 
@@ -23,8 +22,7 @@ class Encoder(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.units, self.depth, self.join, self.keep_prob = units, depth, join, keep_prob
-        self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
-        self.stack = [BiGRU(units, dtype=self.dtype_policy) for _ in range(depth)]
+        self.stack = [BiGRU(units, keep_prob, dtype=self.dtype_policy) for _ in range(depth)]
 
     def build(self, words_shape: Shape, features_shape: Shape | None = None) -> None:
         width = words_shape[2] + (features_shape[2] if features_shape else 0)
@@ -39,12 +37,12 @@ class Encoder(keras.layers.Layer):
         features: Tensor | None = None,
         training: bool = False,
     ) -> Tensor:
-        inputs = self.dropout(words, training=training)
+        inputs, spared = [words], 0
         if features is not None:  # too few to drop
-            inputs = ops.concatenate([inputs, ops.cast(features, inputs.dtype)], axis=2)
-        outputs = [self.stack[0](inputs, words_mask)]
+            inputs, spared = [words, ops.cast(features, words.dtype)], features.shape[2]
+        outputs = [self.stack[0](inputs, words_mask, training=training, spared=spared)]
         for bigru in self.stack[1:]:
-            outputs.append(bigru(self.dropout(outputs[-1], training=training), words_mask))
+            outputs.append(bigru(outputs[-1], words_mask, training=training))
         return ops.concatenate(outputs, axis=2) if self.join else outputs[-1]
 
     def compute_output_shape(self, words_shape: Shape) -> Shape:

@@ -34,7 +34,7 @@ class SelfAttention(keras.layers.Layer):
         self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
         self.query = keras.layers.Dense(units, activation, **shared)
         self.key = keras.layers.Dense(units, activation, **shared)
-        self.aggregation = BiGRU(units, dtype=self.dtype_policy)
+        self.aggregation = BiGRU(units, keep_prob, dtype=self.dtype_policy)
 
     def build(self, sequence_shape: Shape) -> None:
         joined_shape = (None, None, 2 * sequence_shape[2])
@@ -56,8 +56,8 @@ class SelfAttention(keras.layers.Layer):
         attention = masked_softmax(self._match(queries, keys), sequence_mask[:, None, :])
 
         joined = ops.concatenate([sequence, ops.matmul(attention, sequence)], axis=2)
-        joined = self.dropout(joined, training=training)  # (batch, time, 2 * D)
-        return self.aggregation(joined * self.gate(joined), sequence_mask), attention
+        gated = joined * self.gate(self.dropout(joined, training=training))  # (batch, time, 2 * D)
+        return self.aggregation(gated, sequence_mask, training=training), attention
 
     def _match(self, queries: Tensor, keys: Tensor) -> Tensor:
         """-> (batch, time, time)."""

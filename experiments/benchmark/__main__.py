@@ -94,7 +94,7 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
 
     possible = {
         "distilbert": importlib.util.find_spec("transformers"),
-        "bfloat16": hardware.cpu_computes_bfloat16() and budget != "smoke",
+        "bfloat16": hardware.gains_from_bfloat16() and budget != "smoke",
     }
     results = {}
     for name, arguments in _ARMS.items():

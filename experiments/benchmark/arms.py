@@ -114,16 +114,12 @@ def _train(task: loop.Task, settings: Any, count: int, work: Callable) -> Result
     trainer = loop.Trainer(task, settings, loop.open_devices(settings))
     batches = _typical(trainer.plan, count)
     timed = batches[2:]
-    if settings.precision == "bfloat16":  # a run soon has a kernel for every shape
-        batches += timed
     trainer.plan.batch = batches.__getitem__  # type: ignore[assignment, method-assign]
     examples, random = sum(map(len, timed)), np.random.default_rng(0)
     losses = map(float, trainer.losses(range(len(batches))))
-    result = {"examples/s": rate(losses, len(batches) - len(timed), examples)}
-    if settings.precision == "float32":  # as the matrix rate is
-        total = sum(work(trainer.model, task.make_batch(batch, random)[0]) for batch in timed)
-        result["flop/example"] = 3 * total / examples
-    return result
+    result = {"examples/s": rate(losses, 2, examples)}
+    total = sum(work(trainer.model, task.make_batch(batch, random)[0]) for batch in timed)
+    return result | {"flop/example": 3 * total / examples}
 
 
 def _unsorted(task: loop.Task, batch_size: int, count: int) -> list[Batch]:

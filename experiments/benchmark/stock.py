@@ -8,8 +8,9 @@ from keras import layers, ops
 
 from asreader_tf.settings import Settings as ClozeSettings
 from carc_tf.layers.embedding import ALPHABET_SIZE
+from carc_tf.layers.similarity import trilinear
 from carc_tf.settings import Settings
-from reader_core.types import Inputs, Tensor
+from reader_core.types import Inputs, Shape, Tensor
 
 _SIDES = ("passage", "question")
 
@@ -64,16 +65,17 @@ def carc(settings: Settings, vocabulary_size: int, vector_dim: int) -> keras.Mod
         encoded.append(_joined(outputs[1:]))
     passage, question = encoded
 
-    affinity = layers.Dot(2)([drop(passage), drop(question)])
+    affinity = _Trilinear()(drop(passage), drop(question))
     question = _joined([question, attend(ops.swapaxes(affinity, 1, 2), passage_mask) @ passage])
-    passage = _joined([passage, attend(affinity, question_mask) @ question])
+    attended = attend(affinity, question_mask) @ question
+    passage = _joined([passage, attended, passage * attended[:, :, : passage.shape[2]]])
 
     matched = []
     for fused, mask in zip((passage, question), masks, strict=True):
         sequence = bigru()(drop(fused), mask=mask)
         scores = layers.Dot(2)([dense(units, "relu")(drop(sequence)) for _ in range(2)])
-        joined = drop(_joined([sequence, attend(scores * units**-0.5, mask) @ sequence]))
-        matched.append(bigru()(joined * dense(4 * units, "sigmoid")(joined), mask=mask))
+        joined = _joined([sequence, attend(scores * units**-0.5, mask) @ sequence])
+        matched.append(bigru()(drop(joined * dense(4 * units, "sigmoid")(drop(joined))), mask=mask))
     passage, question = matched
 
     pooling = dense(1)(layers.Dense(units, "tanh")(drop(question)))
@@ -113,6 +115,14 @@ def asreader_batch(inputs: Inputs, targets: np.ndarray) -> tuple[Inputs, np.ndar
     is_answer = ((inputs["words"] == targets) & (inputs["document"] > 0)).astype(np.float32)
     own = {"document": inputs["document"], "is_answer": is_answer, "question": inputs["question"]}
     return own, np.zeros(len(targets), np.int32)
+
+
+class _Trilinear(keras.Layer):
+    def build(self, passage_shape: Shape) -> None:
+        self.similarity = self.add_weight(shape=(3, passage_shape[2]))
+
+    def call(self, passage: Tensor, question: Tensor) -> Tensor:
+        return trilinear(passage, question, self.similarity)
 
 
 class _Spelling(layers.Layer):

@@ -6,7 +6,7 @@ import sys
 
 from experiments.benchmark import exported, memory
 from reader_cli.messages import one_line_errors
-from reader_cli.process import prepare_for_bfloat16, start_keras
+from reader_cli.process import start_keras
 
 
 def main(job_text: str, arm: str, *arguments: str) -> None:
@@ -21,8 +21,6 @@ def main(job_text: str, arm: str, *arguments: str) -> None:
         if arm.startswith("stock") or arm == "matrix_rate":  # as Keras runs with no tuning
             os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         else:
-            if "bfloat16" in arguments:
-                prepare_for_bfloat16()
             start_keras()
         from experiments.benchmark import arms
 

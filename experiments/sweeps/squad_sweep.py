@@ -26,7 +26,7 @@ from reader_core.text.tokens import token_spans
 from reader_core.training import loop
 from reader_core.training.settings import from_recipe
 
-ARCHITECTURE_VERSION = 1  # raise it when the same settings would train another model
+ARCHITECTURE_VERSION = 2  # raise it when the same settings would train another model
 TRAINING_SAMPLE = 1_000
 
 BUDGETS: dict[str, dict[str, object]] = {
@@ -52,8 +52,8 @@ def find_files(budget: str, given: Mapping[str, Path | None]) -> dict[str, Path]
 def settings_for(
     budget: str, recipe: str, steps: int | None, changes: Mapping[str, object]
 ) -> Settings:
-    # In any recipe, the tables test the paper's coattention on SQuAD's text as it is.
-    reading = {"affinity": "plain", "skip_invisible": False}
+    # In any recipe, the tables test our reading of the paper's coattention.
+    reading = {"affinity": "trilinear", "fuse_product": True}
     return from_recipe(RECIPES, recipe, reading | BUDGETS[budget] | dict(changes), steps)
 
 
@@ -111,7 +111,7 @@ class SquadWorkload:
 
     def _evaluate(self, reading: Reading) -> dict[str, float]:
         self._answers = _texts(reading)  # the last ones serve `measure` too
-        return score(self.dev, self._answers)
+        return score(self.dev, self._answers) | {"loss": reading.mean_loss()}
 
 
 def _sample(examples: list[Example], count: int) -> list[Example]:

@@ -3,8 +3,8 @@
 from experiments.tables.declarations import Claim, Experiment, Row
 
 _NO_MODULES = {"filter": False, "self_attention": False}
-# BiDAF's attention ignores `affinity`. Holding it fixed lets every reading share those rows' cells.
-BASE = _NO_MODULES | {"attention": "bidaf", "affinity": "projected"}
+# BiDAF's attention ignores the last two. Fixing them lets every reading share those rows' cells.
+BASE = _NO_MODULES | {"attention": "bidaf", "affinity": "trilinear", "fuse_product": True}
 
 EXPERIMENT = Experiment(
     name="ablation",

@@ -9,6 +9,7 @@ import keras
 from keras import ops
 
 from reader_core.layers import hardware
+from reader_core.layers.dropout import SequenceDropout
 from reader_core.layers.masking import row_lengths
 from reader_core.layers.pieces import Pieces, joined
 from reader_core.types import Shape, Tensor
@@ -18,7 +19,7 @@ _imposed: contextvars.ContextVar[Callable | None] = contextvars.ContextVar("run"
 
 @contextlib.contextmanager
 def running(run: Callable) -> Iterator[None]:
-    """Every BiGRU that is called inside computes `run(layer, sequence, mask)`, as exports need."""
+    """Every BiGRU that is called inside computes `run(layer, pieces, mask)`, as exports need."""
     token = _imposed.set(run)
     try:
         yield
@@ -33,11 +34,15 @@ class BiGRU(keras.layers.Layer):
     sequence (batch, time, features), sequence_mask (batch, time) -> (batch, time, 2 * units) with
     zeros as padding, or the two final states (batch, 2 * units). No row may be empty. The
     sequence may be given as a list of its `Pieces`.
+
+    In training, each direction drops input features by a mask of its own, one for each row. The
+    last `spared` features are never dropped.
     """
 
     def __init__(
         self,
         units: int,
+        keep_prob: float = 1.0,
         return_sequences: bool = True,
         kernel_initializer: str | keras.Initializer = "glorot_uniform",
         recurrent_initializer: str | keras.Initializer = "orthogonal",
@@ -45,6 +50,7 @@ class BiGRU(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.units, self.return_sequences = units, return_sequences
+        self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
         self.kernel_initializer = kernel_initializer
         self.recurrent_initializer = recurrent_initializer
         shared = {
@@ -54,41 +60,55 @@ class BiGRU(keras.layers.Layer):
         }
         self.forward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
         self.backward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
-        self.supports_jit = False  # neither cuDNN nor the packed loops run under XLA
+        self.bfloat16 = hardware.products_in_bfloat16() or self.compute_dtype == "bfloat16"
+        self.supports_jit = False  # neither cuDNN nor the compiled loops run under XLA
 
     def build(self, sequence_shape: Shape) -> None:
         self.forward_gru.build(sequence_shape)
         self.backward_gru.build(sequence_shape)
 
-    def call(self, sequence: Tensor | Pieces, sequence_mask: Tensor) -> Tensor:
+    def call(
+        self,
+        sequence: Tensor | Pieces,
+        sequence_mask: Tensor,
+        training: bool = False,
+        spared: int = 0,
+    ) -> Tensor:
+        pieces = sequence if isinstance(sequence, list) else [sequence]
         if run := _imposed.get():
-            return run(self, sequence, sequence_mask)
-        if keras.backend.backend() == "tensorflow" and not hardware.gpus():
-            return self.run_packed(sequence, sequence_mask)
-        return self.run_unmasked(sequence, sequence_mask)
+            return run(self, pieces, sequence_mask)
+        scales = None
+        if training and self.dropout.keep_prob < 1:
+            dropped = self.forward_gru.cell.kernel.shape[0] - spared
+            scales = self.dropout.scales((2, ops.shape(sequence_mask)[0], dropped))
+            scales = ops.pad(scales, ((0, 0), (0, 0), (0, spared)), constant_values=1)
+        if hardware.runs_compiled_loops():
+            return self.run_compiled(pieces, sequence_mask, scales)
+        return self.run_unmasked(pieces, sequence_mask, scales)
 
-    def run_packed(self, sequence: Tensor | Pieces, sequence_mask: Tensor) -> Tensor:
-        from reader_core.layers import packed_gru
+    def run_compiled(self, pieces: Pieces, sequence_mask: Tensor, scales: Tensor = None) -> Tensor:
+        """`scales` (2, batch, features) are each direction's dropout masks."""
+        from reader_core.layers.cpu import operation
 
-        dtype = self.compute_dtype
-        directions = [
-            packed_gru.Direction(*(ops.cast(weight, dtype) for weight in gru.cell.weights))
-            for gru in (self.forward_gru, self.backward_gru)
-        ]
-        return packed_gru.bigru(sequence, sequence_mask, directions, self.return_sequences)
+        cells = self.forward_gru.cell, self.backward_gru.cell
+        outputs = operation.bigru(
+            pieces, sequence_mask, scales, cells, self.return_sequences, self.bfloat16
+        )
+        return ops.cast(outputs, self.compute_dtype)
 
-    def run_unmasked(self, sequence: Tensor | Pieces, sequence_mask: Tensor) -> Tensor:
+    def run_unmasked(self, pieces: Pieces, sequence_mask: Tensor, scales: Tensor = None) -> Tensor:
         """Keras's own GRUs, which reach cuDNN on every backend that has it if they get no mask.
 
         Reversing each row within its own length keeps its padding last, where it changes nothing.
         """
-        if isinstance(sequence, list):
-            sequence = joined(sequence)
+        ahead = behind = sequence = joined(pieces)
+        if scales is not None:
+            ahead, behind = ops.unstack(sequence * ops.cast(scales[:, :, None], sequence.dtype), 2)
         last = row_lengths(sequence_mask)[:, None, None] - 1  # (batch, 1, 1)
         steps = ops.arange(ops.shape(sequence)[1], dtype="int32")[None, :, None]
         mirror = ops.maximum(last - steps, 0)  # (batch, time, 1)
-        forward = self.forward_gru(sequence)
-        backward = self.backward_gru(_pick_steps(sequence, mirror))
+        forward = self.forward_gru(ahead)
+        backward = self.backward_gru(_pick_steps(behind, mirror))
         if not self.return_sequences:
             return _pick_steps(ops.concatenate([forward, backward], axis=2), last)[:, 0]
         states = ops.concatenate([forward, _pick_steps(backward, mirror)], axis=2)
@@ -100,6 +120,7 @@ class BiGRU(keras.layers.Layer):
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {
             "units": self.units,
+            "keep_prob": self.dropout.keep_prob,
             "return_sequences": self.return_sequences,
             "kernel_initializer": self.kernel_initializer,
             "recurrent_initializer": self.recurrent_initializer,

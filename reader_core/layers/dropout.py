@@ -1,5 +1,7 @@
 """Dropout with one mask for all time steps (Gal and Ghahramani 2016)."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import keras
@@ -24,13 +26,32 @@ class SequenceDropout(keras.layers.Layer):
     def call(self, sequence: Tensor, training: bool = False) -> Tensor:
         if not training or self.keep_prob == 1:
             return sequence
-        shape = (ops.shape(sequence)[0], 1, sequence.shape[-1])
-        kept = keras.random.uniform(shape, dtype="float32", seed=self.seed_generator)
-        scale = ops.cast(kept < self.keep_prob, "float32") / self.keep_prob
-        return sequence * ops.cast(scale, sequence.dtype)
+        scales = self.scales((ops.shape(sequence)[0], 1, sequence.shape[-1]))
+        return sequence * ops.cast(scales, sequence.dtype)
+
+    def scales(self, shape: Shape) -> Tensor:
+        """A new float32 mask: 0 for what is dropped, and 1 / `keep_prob` for the rest."""
+        draws = keras.random.uniform(shape, dtype="float32", seed=self.seed_generator)
+        return ops.cast(draws < self.keep_prob, "float32") / self.keep_prob
 
     def compute_output_shape(self, sequence_shape: Shape) -> Shape:
         return sequence_shape
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"keep_prob": self.keep_prob}
+
+
+def dropout_states(layer: keras.Layer) -> list[keras.Variable]:
+    """The states of a layer's seed generators: its variables that are not weights or metrics."""
+    others = {id(variable) for variable in layer.weights + layer.metrics_variables}
+    return [variable for variable in layer.variables if id(variable) not in others]
+
+
+@contextlib.contextmanager
+def masks_drawn_again(layer: keras.Layer) -> Iterator[None]:
+    """The layer's next call after this block gets the same masks as its call inside."""
+    states = dropout_states(layer)
+    before = [ops.convert_to_tensor(state) + 0 for state in states]  # a copy, on PyTorch too
+    yield
+    for state, value in zip(states, before, strict=True):
+        state.assign(value)

@@ -1,6 +1,7 @@
 """What this machine has, and the precision that suits it."""
 
 import contextlib
+import contextvars
 import functools
 import logging
 import os
@@ -18,6 +19,8 @@ from reader_core.cores import usable_cores
 from reader_core.errors import InputError
 
 logger = logging.getLogger(__name__)
+
+_products_only = contextvars.ContextVar("products_only", default=False)
 
 
 class Gpu(NamedTuple):
@@ -44,16 +47,24 @@ def gpus() -> tuple[Gpu, ...]:
     )
 
 
+def runs_compiled_loops() -> bool:
+    """Whether a BiGRU runs on our own loops for the CPU, and not on the backend's."""
+    return keras.backend.backend() == "tensorflow" and not gpus()
+
+
 def choose_precision(setting: str, cards: Sequence[Gpu]) -> str:
     """Float16 where every card has tensor cores, which came with compute capability 7.0.
 
     A GTX 1080 Ti is 6.1, and the GTX 16 series is 7.5 without them. Float16 is chosen over
-    bfloat16 because cuDNN's GRU takes it on every backend.
+    bfloat16 because cuDNN's GRU takes it on every backend. With no card, bfloat16 where the CPU
+    gains from it.
     """
     if setting != "auto":
         return setting
+    if not cards:
+        return "bfloat16" if runs_compiled_loops() and gains_from_bfloat16() else "float32"
     tensor_cores = [card.capability >= (7, 0) and "GTX 16" not in card.name for card in cards]
-    return "float16" if cards and all(tensor_cores) else "float32"
+    return "float16" if all(tensor_cores) else "float32"
 
 
 def require_kernels(cards: Sequence[Gpu], built_for: Sequence[str]) -> None:
@@ -69,13 +80,23 @@ def require_kernels(cards: Sequence[Gpu], built_for: Sequence[str]) -> None:
 
 @contextlib.contextmanager
 def computing_in(precision: str) -> Iterator[None]:
-    """Layers that are made inside compute in `precision`, and keep float32 weights."""
+    """Layers that are made inside compute in `precision`, and keep float32 weights.
+
+    On a CPU only the GRUs' products take bfloat16, since elsewhere its casts cost what it saves.
+    """
     before = keras.config.dtype_policy()
+    token = _products_only.set(precision == "bfloat16" and runs_compiled_loops())
+    precision = "float32" if _products_only.get() else precision
     keras.config.set_dtype_policy(precision if precision == "float32" else f"mixed_{precision}")
     try:
         yield
     finally:
         keras.config.set_dtype_policy(before)
+        _products_only.reset(token)
+
+
+def products_in_bfloat16() -> bool:
+    return _products_only.get()
 
 
 def limit_gpu_memory(gigabytes: float) -> None:
@@ -105,8 +126,9 @@ def has_amx() -> bool:
     return "amx_bf16" in _cpu_info()
 
 
-def cpu_computes_bfloat16() -> bool:
-    return has_amx() or "avx512_bf16" in _cpu_info()
+def gains_from_bfloat16() -> bool:
+    """AMD's vectors multiply twice as fast in it. Intel's gain is in AMX, which our loops lack."""
+    return "avx512_bf16" in _cpu_info() and "AuthenticAMD" in _cpu_info()
 
 
 def _cpu_info() -> str:
@@ -124,7 +146,7 @@ def describe() -> str:
     name = found[1] if found else platform.processor() or platform.machine()
     cores = usable_cores()
     vectors = ", AVX-512" if " avx512f" in text else ", AVX2" if " avx2" in text else ""
-    return f"CPU ({name}{vectors}, {cores} core{'s' * (cores != 1)})"
+    return f"CPU ({name}{vectors}, {cores} {'core' if cores == 1 else 'cores'})"
 
 
 def warn_of_unused_card() -> None:

@@ -11,14 +11,15 @@ def draw_curves(history: list[dict[str, Any]], path: Path) -> None:
 
     figure = Figure(figsize=(10, 4), layout="constrained")
     losses, scores = figure.subplots(1, 2, sharex=True)
-    losses.plot([line["step"] for line in history], [line["loss"] for line in history], ".-")
-    evaluated = [line for line in history if "dev" in line]
-    for name in evaluated[0]["dev"]:
-        values = [line["dev"][name] for line in evaluated]
-        scores.plot([line["step"] for line in evaluated], values, "o-", label=name)
-    scores.legend()
-    for axes, title in ((losses, "Training loss"), (scores, "Dev scores")):
+    steps, evaluated = [line["step"] for line in history], [x for x in history if "dev" in x]
+    losses.plot(steps, [line["loss"] for line in history], ".-", label="training")
+    for name in evaluated[-1]["dev"]:
+        points = [(line["step"], line["dev"][name]) for line in evaluated if name in line["dev"]]
+        axes, label = (losses, "dev") if name == "loss" else (scores, name)
+        axes.plot(*zip(*points, strict=True), "o-", label=label)
+    for axes, title in ((losses, "Loss"), (scores, "Dev scores")):
         axes.set(title=title, xlabel="step")
         axes.grid(alpha=0.3)
+        axes.legend()
     with replacing(path) as draft:
         figure.savefig(draft, dpi=110)

@@ -77,10 +77,10 @@ def _description(model: Any) -> str:
     return json.dumps(model.description(), separators=(",", ":"))
 
 
-def _mark_gru(layer: BiGRU, sequence: Tensor | Pieces, mask: Tensor) -> Tensor:
+def _mark_gru(layer: BiGRU, pieces: Pieces, mask: Tensor) -> Tensor:
     """ONNX has the whole layer as one operation, and TensorFlow has none. So the trace gets a
     stand-in, which is never run, with that operation's inputs and outputs."""
-    sequence = joined(sequence) if isinstance(sequence, list) else sequence
+    sequence = joined(pieces)
     grus = layer.forward_gru, layer.backward_gru
     directions = [[weight.value for weight in gru.cell.weights] for gru in grus]
     kernels, recurrent, biases = (tf.stack(pair) for pair in zip(*directions, strict=True))

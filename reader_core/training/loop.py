@@ -18,9 +18,10 @@ import numpy as np
 from reader_core.errors import DivergedError, InputError
 from reader_core.files import write_text
 from reader_core.layers import hardware
+from reader_core.layers.dropout import dropout_states
 from reader_core.progress import progress_bar
 from reader_core.text.plan import BatchPlan
-from reader_core.training import backends, checkpoint
+from reader_core.training import backends, checkpoint, halving
 from reader_core.training.backends import Replicas
 from reader_core.training.checkpoint import History
 from reader_core.training.curves import draw_curves
@@ -28,13 +29,7 @@ from reader_core.training.meters import Meter, Pace
 from reader_core.training.model import ReaderModel
 from reader_core.training.run_folder import RunFolder
 from reader_core.training.settings import TrainingSettings
-from reader_core.training.stepping import (
-    MakeBatch,
-    Parts,
-    dropout_states,
-    make_optimizer,
-    weight_averages,
-)
+from reader_core.training.stepping import MakeBatch, Parts, make_optimizer, weight_averages
 from reader_core.types import Tensor
 
 logger = logging.getLogger(__name__)
@@ -49,7 +44,7 @@ class Task:
     make_model: Callable[[], ReaderModel]
     lengths: np.ndarray  # of the training examples
     make_batch: MakeBatch
-    evaluate: Callable[[Any], dict[str, float]]  # a model's dev scores
+    evaluate: Callable[[Any], dict[str, float]]  # a model's dev scores, and its "loss"
     metric: str  # the dev score that picks the best model
     data: Mapping[str, str]  # digests of everything but the settings that shapes the run
     on_line: Callable[[dict[str, Any]], None] = lambda line: None  # of the history
@@ -140,6 +135,22 @@ class Trainer:
         )
         return self.devices.train(self.model, self.optimizer, parts, steps)
 
+    def evaluates_at(self, step: int) -> bool:
+        settings = self.settings
+        checks_rate = settings.schedule == "halving" and step % halving.CHECK_EVERY == 0
+        return checks_rate or step % settings.evaluate_every == 0 or step == settings.steps
+
+    def set_rate(self, history: History) -> None:
+        """Follow the halving schedule. Only the chief worker's history has the latest losses."""
+        if self.settings.schedule != "halving":
+            return
+        rate = self.settings.learning_rate / 2 ** max(
+            self.devices.gather(halving.halvings(history))
+        )
+        if not math.isclose(rate, float(self.optimizer.learning_rate.numpy()), rel_tol=1e-6):
+            logger.info("The dev loss has stalled, so the learning rate is now %g", rate)
+            self.optimizer.learning_rate = rate
+
     def reader(self) -> ReaderModel:
         """The present weights, or their averages, in a float32 model on one device, to score and
         to save."""
@@ -169,12 +180,13 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
     hardware.warn_of_unused_card()
     replicas = f", {trainer.devices.replicas} replicas" * (trainer.devices.replicas > 1)
     logger.info("Training on %s in %s%s", hardware.describe(), trainer.precision, replicas)
+    trainer.set_rate(history)
     meter, machine = Meter(), describe_machine(settings)
     checkpoints, logs = Pace(settings.checkpoint_seconds), Pace(settings.checkpoint_seconds)
     with progress_bar("Step", steps) as advance:
         for done, loss in enumerate(trainer.losses(steps), start=steps.start + 1):
             meter.add(loss, len(trainer.plan.batch(done - 1)), compiled=done == steps.start + 1)
-            evaluate = done % settings.evaluate_every == 0 or done == settings.steps
+            evaluate = trainer.evaluates_at(done)
             due = evaluate or done % settings.checkpoint_every == 0
             if not due and done % LOG_EVERY:
                 advance("")
@@ -197,6 +209,8 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
             if evaluate and any(trainer.devices.gather(_out_of_patience(history, trainer))):
                 logger.info("Stopping early: the dev score no longer rises")
                 return
+            if evaluate:
+                trainer.set_rate(history)
             meter = Meter()
 
 

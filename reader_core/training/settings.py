@@ -34,7 +34,7 @@ class TrainingSettings:
 
     optimizer: str = choice("adam", "adadelta")
     learning_rate: float = number(0.001, 0)
-    schedule: str = choice("constant", "cosine")
+    schedule: str = choice("constant", "cosine", "halving")
     warmup_steps: int = number(0, 0)  # of the cosine schedule, and a tenth of the run at most
     weight_decay: float = number(0.0, 0, 1)
     clip_norm: float = number(5.0, 1e-6)

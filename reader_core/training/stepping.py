@@ -45,12 +45,6 @@ def weight_averages(optimizer: keras.Optimizer) -> list[keras.Variable]:
     return [each for each in optimizer.variables if each.name.endswith("_average")]
 
 
-def dropout_states(model: keras.Model) -> list[keras.Variable]:
-    """The states of a model's seed generators: its variables that are not weights or metrics."""
-    others = {id(variable) for variable in model.weights + model.metrics_variables}
-    return [variable for variable in model.variables if id(variable) not in others]
-
-
 class Part(NamedTuple):
     inputs: Inputs
     targets: np.ndarray
@@ -76,8 +70,10 @@ class Parts:
         whole = self.plan.batch(step)
         place = turn * self.replicas + replica
         own = whole[place :: self.replicas * self.per_replica]
-        random = np.random.default_rng([self.plan.seed, step, place, 1])
-        seeds = random.integers(2**30, size=(self.dropout_states, 2), dtype=np.int32)
+        random, masks = (
+            np.random.default_rng([self.plan.seed, step, place, use]) for use in (1, 2)
+        )
+        seeds = masks.integers(2**30, size=(self.dropout_states, 2), dtype=np.int32)
         # A replica that a short batch leaves idle must still join the others, with no weight.
         inputs, targets = self.make_batch(own if len(own) else whole[:1], random)
         return Part(inputs, targets, np.float32(1 / len(whole) if len(own) else 0), seeds)

@@ -6,7 +6,6 @@ import pytest
 
 from asreader_tf import AttentionSum
 from carc_tf import layers
-from reader_core.layers import hardware
 from reader_core.layers.bigru import BiGRU
 from tests.references import bigru, gru_step, randomise, sigmoid, softmax
 
@@ -32,6 +31,11 @@ def check(layer, inputs, reference):
 
 def kernel(dense):
     return dense.kernel.numpy()
+
+
+def trilinear(layer, passage, question):
+    weights = layer.similarity.numpy().ravel()
+    return np.array([[weights @ np.r_[p, q, p * q] for q in question] for p in passage])
 
 
 def relu(x):
@@ -73,7 +77,8 @@ def test_encoder(join):
 
 
 @pytest.mark.parametrize(
-    ("affinity", "product"), [("plain", False), ("scaled", False), ("projected", True)]
+    ("affinity", "product"),
+    [("plain", False), ("scaled", False), ("projected", True), ("trilinear", True)],
 )
 def test_coattention(affinity, product):
     layer = layers.Coattention(4, affinity, product, keep_prob=0.5)
@@ -83,6 +88,8 @@ def test_coattention(affinity, product):
         if affinity == "projected":
             weights = kernel(layer.projection)
             scores = relu(passage @ weights) @ relu(question @ weights).T / np.sqrt(4)
+        if affinity == "trilinear":
+            scores = trilinear(layer, passage, question)
         para_aware = np.hstack([question, softmax(scores, axis=0).T @ passage])
         context = softmax(scores) @ para_aware
         fused = np.hstack([passage, context] + [passage * context[:, :6]] * product)
@@ -99,8 +106,7 @@ def test_attention_flow():
     layer = layers.AttentionFlow(4, keep_prob=0.5)
 
     def reference(passage, question):
-        weights = layer.similarity.numpy().ravel()
-        scores = np.array([[weights @ np.r_[p, q, p * q] for q in question] for p in passage])
+        scores = trilinear(layer, passage, question)
         attended, summary = softmax(scores) @ question, softmax(scores.max(axis=1)) @ passage
         flow = np.hstack([passage, attended, passage * attended, passage * summary])
         return (
@@ -156,7 +162,7 @@ CONTRACT = {
     "dot": (lambda: layers.SelfAttention(4, "dot", 0.5), (PASSAGE, PASSAGE_MASK)),
     "additive": (lambda: layers.SelfAttention(4, "additive", 0.5), (PASSAGE, PASSAGE_MASK)),
     "pointer": (lambda: layers.Pointer(4, 0.5), PAIR),
-    "bigru": (lambda: BiGRU(4, False, "orthogonal"), (PASSAGE, PASSAGE_MASK)),
+    "bigru": (lambda: BiGRU(4, 0.5, False, "orthogonal"), (PASSAGE, PASSAGE_MASK)),
     "sum": (AttentionSum, (PASSAGE, QUESTION[:, 0], np.zeros((3, 7), np.int32), PASSAGE_MASK)),
 }
 
@@ -177,9 +183,8 @@ def test_every_layer_saves_knows_its_shapes_and_runs_in_each_precision(name, tmp
         np.testing.assert_array_equal(found, right)
 
     for precision in ("float16", "bfloat16"):
-        with hardware.computing_in(precision):
-            mixed = make()
-            mixed(*inputs)
+        mixed = type(layer).from_config(layer.get_config() | {"dtype": f"mixed_{precision}"})
+        mixed(*inputs)
         mixed.set_weights(layer.get_weights())
         for found, right in zip(keras.tree.flatten(mixed(*inputs)), expected, strict=True):
             assert found.dtype == ("float32" if name in ("pointer", "sum") else precision)

@@ -112,6 +112,7 @@ USER = """
 import json, sys, warnings
 import keras, carc_tf
 warnings.simplefilter("error", UserWarning)
+keras.utils.set_random_seed(0)
 model = keras.saving.load_model("moved.keras", safe_mode=True)
 model.summary(print_fn=lambda *_, **__: None)
 examples = carc_tf.read_examples(sys.argv[1])
@@ -121,6 +122,7 @@ batches = model.dataset(examples)
 model.run_eagerly = True  # until `compile`, after which `fit` and `evaluate` are traced
 before = model.evaluate(batches, verbose=0)
 model.compile(metrics=["exact_match", "f1"])
+model.optimizer.learning_rate = 0.05
 stop = keras.callbacks.EarlyStopping("f1", patience=5)
 model.fit(batches, epochs=3, verbose=0, shuffle=False, callbacks=[stop])
 model.save("fitted.keras")
@@ -159,3 +161,14 @@ def test_a_file_that_is_no_model_of_ours_is_refused_in_one_line(tiny_carc, tmp_p
     for name, message in [("absent", "no such"), ("cut", "not a whole"), ("newer", "upgrade")]:
         with pytest.raises(carc_tf.InputError, match=f"{name}.keras: .*{message}"):
             carc_tf.load(tmp_path / f"{name}.keras")
+
+
+def test_the_encoder_drops_the_same_features_of_both_sides_and_others_next_time():
+    model, seen = make_carc("paper", filter=False, encoder_layers=2), []
+    inputs, _ = batch_of(model, carc_tf.read_examples(TRAIN)[:2])
+    inputs["question"], attend = inputs["passage"], model.attention.call
+    model.attention.call = lambda *sides, **mode: seen.append(sides) or attend(*sides, **mode)
+    for _ in range(2):
+        model(inputs, training=True)
+    np.testing.assert_array_equal(seen[0][0], seen[0][1])
+    assert not np.allclose(seen[0][0], seen[1][0])

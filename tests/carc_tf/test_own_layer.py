@@ -30,8 +30,10 @@ def test_a_layer_is_trained_saved_loaded_and_a_row_of_its_own_table(tmp_path, mo
     )
 
     assert "start afresh: filter/sharpness\n" in invoke(carc.main, *train[1:], "--steps=2").stderr
-    assert invoke(carc.main, *ask[1:]).stdout.strip() in "Ann met Bob."
     tuned = keras.saving.load_model("runs/sharp/model.keras")
+    (answer,) = json.loads(invoke(carc.main, *ask[1:], "--json").stdout)
+    own, before = (each.answer("Who met Bob?", "Ann met Bob.") for each in (tuned, initial))
+    assert answer["score"] == pytest.approx(own.score, 1e-5) != before.score
     assert tuned.filter.sharpness.numpy() != 1
     np.testing.assert_allclose(tuned.pointer.pool_vector, initial.pointer.pool_vector, atol=0.01)
 

@@ -6,7 +6,7 @@ import pytest
 import carc_tf
 from carc_reader.batches import Batcher
 from carc_reader.corpus import Corpus
-from carc_tf import Example, InputError, read_examples
+from carc_tf import Example, InputError
 from carc_tf.data import repairs
 from carc_tf.data.training_set import TrainingSet
 from carc_tf.settings import RECIPES
@@ -138,18 +138,3 @@ def test_dev_answers_fall_on_token_boundaries(shared_data):
         for each in examples
     ]
     assert np.mean(on_boundaries) >= 0.995
-
-
-@pytest.mark.parametrize("recipe", ["paper", "careful"])
-def test_the_rounded_widths_of_bfloat16_change_no_loss(recipe):
-    model, corpus = make_carc(recipe, keep_prob=1), Corpus.of(read_examples(TRAIN)[:3], PATTERN)
-    found = []
-    for precision in ("float32", "bfloat16"):
-        usable = TrainingSet(corpus, model.settings.changed({"precision": precision}))
-        batch = usable.batch(
-            usable.batcher(model.vocabulary), np.arange(3), np.random.default_rng(0)
-        )
-        widths = np.array([batch[0][side].shape[1] for side in ("passage", "question")])
-        assert (widths % 8).any() == (precision == "float32")
-        found.append(model.training_losses(*batch))
-    np.testing.assert_allclose(*found, rtol=1e-5)

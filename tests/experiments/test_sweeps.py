@@ -97,6 +97,8 @@ def test_ids_are_those_of_the_first_release_whatever_settings_are_added():
         return Cell("", settings, SimpleNamespace(identity="data")).id
 
     paper = squad_sweep.settings_for("paper", "paper", None, {})
+    paper = paper.changed({"schedule": "constant", "affinity": "plain", "fuse_product": False})
+    paper = paper.changed({"skip_invisible": False})
     cloze = asreader_tf.settings.RECIPES["fast"]
     assert id_of(paper) == "b05d840b8ebb"
     assert id_of(paper.changed({"affinity": "projected"})) == "2eb0b8ccf733"

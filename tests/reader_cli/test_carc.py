@@ -25,17 +25,6 @@ def test_ask_prints_nothing_but_its_answer(tmp_path):
     assert finish(process) == ("Ann\n", "")
 
 
-@pytest.mark.parametrize(
-    ("precision", "own", "expected"),
-    [("bfloat16", None, "1"), ("bfloat16", "0", "0"), ("float32", None, None)],
-)
-def test_bfloat16_turns_onednn_on_unless_the_user_chose(monkeypatch, precision, own, expected):
-    monkeypatch.setattr(os, "environ", {"TF_ENABLE_ONEDNN_OPTS": own} if own else {})
-    arguments = [f"--train={TRAIN}", "--out=run", f"--set=precision={precision}"]
-    main.commands["train"].make_context("train", arguments)
-    assert os.environ.get("TF_ENABLE_ONEDNN_OPTS") == expected
-
-
 def test_answering_and_scoring_never_start_keras(tmp_path):
     for arguments in (["predict", DEV, "--out=a.json"], ["score", DEV, "a.json"]):
         imports = finish(

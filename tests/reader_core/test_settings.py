@@ -30,14 +30,20 @@ def test_a_bad_setting_is_named(changes, message):
         RECIPES["fast"].changed(changes)
 
 
-def test_the_paper_recipes_differ_only_in_the_optimiser():
-    assert RECIPES["paper"].changed({"optimizer": "adadelta"}) == RECIPES["paper-literal"]
+def test_the_paper_recipes_keep_what_the_paper_states():
+    stated = {
+        "units": 75, "char_dim": 8, "char_units": 100, "encoder_layers": 3, "keep_prob": 0.6,
+        "batch_size": 50, "steps": 50_000, "learning_rate": 0.001, "optimizer": "adadelta",
+        "train_passage_tokens": 400, "train_question_tokens": 50, "whole_passage_tokens": 1000,
+        "longest_answer": 0, "token_features": False, "weight_decay": 0, "average_weights": 0,
+    }  # fmt: skip
+    for recipe, departures in (("paper-literal", set()), ("paper", {"optimizer"})):
+        assert {x for x in stated if getattr(RECIPES[recipe], x) != stated[x]} == departures
 
 
 @pytest.mark.parametrize(
     ("cards", "precision"),
     [
-        ([], "float32"),
         ([Gpu("GeForce GTX 1080 Ti", (6, 1))], "float32"),
         ([Gpu("GeForce GTX 1660", (7, 5))], "float32"),
         ([Gpu("GeForce RTX 2080 Ti", (7, 5))], "float16"),
@@ -47,6 +53,19 @@ def test_the_paper_recipes_differ_only_in_the_optimiser():
 def test_precision_follows_the_cards_unless_it_is_set(cards, precision):
     assert choose_precision("auto", cards) == precision
     assert choose_precision("bfloat16", cards) == "bfloat16"
+
+
+@pytest.mark.parametrize(
+    ("cpu", "precision"),
+    [
+        ("AuthenticAMD avx512f avx512_bf16", "bfloat16"),
+        ("AuthenticAMD avx2", "float32"),
+        ("GenuineIntel avx512_bf16 amx_bf16", "float32"),
+    ],
+)
+def test_with_no_card_precision_follows_the_cpu(cpu, precision, monkeypatch):
+    monkeypatch.setattr("reader_core.layers.hardware._cpu_info", lambda: cpu)
+    assert choose_precision("auto", []) == precision
 
 
 def test_a_card_that_pytorch_has_no_kernels_for_is_refused():

@@ -65,6 +65,25 @@ def test_more_steps_go_on_exactly_as_an_unbroken_run(tmp_path, precision):
     assert (tmp_path / "parts" / "curves.png").stat().st_size > 0
 
 
+def test_the_rate_is_halved_after_three_checks_with_no_new_low_even_across_a_resume(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("reader_core.training.halving.CHECK_EVERY", 1)
+    dev_losses = [5, 4, 6, 6, 7, 6.5, 8, 8, 8, 9, 9, 1]  # 6.5 beats the 7 that it was halved at
+
+    def rates(name, budgets):
+        given, found = iter(dev_losses), []
+        for steps in budgets:
+            changes = {"schedule": "halving", "steps": steps}
+            train(tmp_path / name, changes, evaluate=lambda _: {"f1": 1, "loss": next(given)})
+            found.append(checkpoint_arrays(tmp_path / name)["optimizer/learning_rate"])
+        return found
+
+    assert rates("parts", [4, 5, 6, 8, 12]) == pytest.approx([0.05, 0.05, 0.025, 0.025, 0.0125])
+    rates("whole", [12])
+    assert losses(tmp_path / "whole") == losses(tmp_path / "parts")
+
+
 def test_accumulating_learns_what_the_whole_batch_does(tmp_path):
     for parts in (1, 4):  # the epoch's last batch has three examples, so one part is idle
         train(tmp_path / str(parts), {"seed": 1, "clip_norm": 0.1, "accumulate": parts})

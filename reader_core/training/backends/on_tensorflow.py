@@ -12,7 +12,8 @@ import tensorflow as tf
 
 from reader_core.errors import InputError
 from reader_core.layers import hardware
-from reader_core.training.stepping import Parts, dropout_states
+from reader_core.layers.dropout import dropout_states
+from reader_core.training.stepping import Parts
 from reader_core.types import Tensor
 
 OutOfMemoryError = tf.errors.ResourceExhaustedError
@@ -39,7 +40,13 @@ def dataset(model: Any, batch: Callable[[int], Any], count: int, training: bool)
     inputs = signature_of(model.batch_specs)
     signature = (inputs, tf.TensorSpec(model.target_shape, "int32")) if training else inputs
     batches = tf.data.Dataset.from_generator(one_epoch, output_signature=signature)
-    return batches.apply(tf.data.experimental.assert_cardinality(count)).prefetch(2)
+    return _prefetched(batches.apply(tf.data.experimental.assert_cardinality(count)), 2)
+
+
+def _prefetched(batches: tf.data.Dataset, count: int) -> tf.data.Dataset:
+    options = tf.data.Options()
+    options.autotune.enabled = False  # closing an iterator can wait out its thread's long sleep
+    return batches.prefetch(count).with_options(options)
 
 
 def open_devices(distribute: str) -> "Devices":
@@ -146,7 +153,7 @@ def _own_parts(
         tf.TensorSpec([None, 2], "int32"),
     )
     every = functools.partial(itertools.chain, [first], others)
-    return tf.data.Dataset.from_generator(every, output_signature=signature).prefetch(2 * local)
+    return _prefetched(tf.data.Dataset.from_generator(every, output_signature=signature), 2 * local)
 
 
 def _gradients(

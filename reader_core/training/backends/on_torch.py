@@ -10,7 +10,8 @@ from keras import ops
 
 from reader_core.errors import InputError
 from reader_core.layers import hardware
-from reader_core.training.stepping import Parts, dropout_states
+from reader_core.layers.dropout import dropout_states
+from reader_core.training.stepping import Parts
 from reader_core.types import Inputs, Tensor
 
 OutOfMemoryError = torch.OutOfMemoryError
