@@ -15,6 +15,7 @@ from asreader_tf.model import ASReader, ClozeModel
 from asreader_tf.settings import Settings
 from cloze_reader.corpus import Corpus, Data
 from cloze_reader.reading import Opinion, accuracy, averaged, opinions
+from reader_core import stored
 from reader_core.errors import InputError
 from reader_core.types import Tensor
 
@@ -37,7 +38,7 @@ class Ensemble(ClozeModel):
     ) -> None:
         super().__init__(settings, vocabulary_size, name=name, **kwargs)
         self.members = [
-            ASReader(Settings(**own), vocabulary_size, name=f"member_{number}")
+            ASReader(Settings(**stored.settings(own)), vocabulary_size, name=f"member_{number}")
             for number, own in enumerate(member_settings, start=1)
         ]
         self.finish(answer_loss)
@@ -46,13 +47,13 @@ class Ensemble(ClozeModel):
     def of(cls, readers: Sequence[ASReader]) -> Self:
         """Copy readers that were trained on the same data. Their sizes may differ."""
         lookups = {
-            (each.vocabulary.words, each.settings.spare_vectors, each.settings.exact_words)
+            (each.vocabulary.words, each.settings.spare_vectors, each.settings._folds_case)
             for each in readers
         }
         if len(lookups) != 1:
             raise InputError(
                 "an ensemble needs models with one vocabulary: train them on the same data, "
-                "with the same max_words, spare_vectors and exact_words"
+                "with the same max_words and spare_vectors, and in the same release"
             )
         member_settings = [dataclasses.asdict(reader.settings) for reader in readers]
         ensemble = cls(readers[0].settings, readers[0].vocabulary_size, member_settings)

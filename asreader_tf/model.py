@@ -98,7 +98,7 @@ class ASReader(ClozeModel):
             embeddings_initializer=keras.initializers.RandomUniform(-0.1, 0.1),
             name="embedding",
         )
-        start = OrthogonalGates() if settings.orthogonal_gates else "orthogonal"
+        start = OrthogonalGates()
         starts: dict[str, Any] = {"kernel_initializer": start, "recurrent_initializer": start}
         self.document_encoder = BiGRU(settings.units, name="document_encoder", **starts)
         self.question_encoder = BiGRU(

@@ -8,33 +8,27 @@ from reader_core.training.settings import TrainingSettings, number
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(TrainingSettings):
+    """The defaults are the paper's values for CBT's named entities."""
+
     reader: ClassVar[str] = "asreader"
+
+    batch_size: int = number(32, 1, 100_000)
+    pool_batches: int = number(10, 1)
+    clip_norm: float = number(10.0, 1e-6)
 
     embedding_dim: int = number(384, 1, 4096)
     units: int = number(384, 1, 4096)
     max_words: int = number(0, 0)  # 0: every word of the training set
     spare_vectors: int = number(512, 2, 100_000)  # for the words outside the vocabulary
-    exact_words: bool = False  # if not, an unseen "Rose" is looked up as "rose"
-    orthogonal_gates: bool = False  # if not, a GRU's three gates start as one orthogonal matrix
 
     # Departures from the paper
     token_features: bool = False
     hide_names: float = number(0.0, 0, 1)  # the chance that training treats a name as unseen
 
+    _folds_case: bool = False  # only in older models, which look an unseen "Rose" up as "rose"
 
-# The recipes once had these at their defaults, and a run that began so goes on so.
-CORRECTED = ("exact_words", "orthogonal_gates")
 
-_PAPER = Settings(
-    exact_words=True,
-    orthogonal_gates=True,
-    batch_size=32,
-    pool_batches=10,
-    clip_norm=10,
-    epochs=4,
-    patience=2,
-    checkpoint_seconds=30,
-)
+_PAPER = Settings(epochs=4, patience=2)
 _CBT = _PAPER.changed({"evaluate_every": 1000, "checkpoint_every": 250})
 _NEWS = _PAPER.changed({"evaluate_every": 5000, "checkpoint_every": 1000, "learning_rate": 0.0005})
 
@@ -43,17 +37,15 @@ RECIPES = {
         embedding_dim=64,
         units=64,
         max_words=10_000,
-        exact_words=True,
         token_features=True,
         hide_names=0.7,
         batch_size=64,
-        clip_norm=10,
+        pool_batches=50,
         epochs=1,
         learning_rate=0.005,
         schedule="cosine",
         warmup_steps=50,
         evaluate_every=500,
-        checkpoint_seconds=30,
     ),
     "cbt-ne": _CBT,
     "cbt-cn": _CBT.changed({"units": 256}),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from asreader_tf.model import ASReader
-from asreader_tf.settings import CORRECTED, RECIPES, Settings
+from asreader_tf.settings import RECIPES, Settings
 from asreader_tf.training_set import hold_out, trainable_rows
 from cloze_reader.batches import Batcher
 from cloze_reader.corpus import Corpus, Data
@@ -15,7 +15,7 @@ from cloze_reader.reading import dev_scores, opinions, require_answers
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.training import loop
 from reader_core.training.run_folder import RunFolder
-from reader_core.training.settings import from_recipe
+from reader_core.training.settings import from_recipe, with_steps
 
 
 def train(
@@ -29,22 +29,26 @@ def train(
     settings: Mapping[str, object] | None = None,
 ) -> loop.Run:
     """Do what `asreader train` does. Of a whole data set it takes the right split, and `kind`."""
-    chosen = from_recipe(RECIPES, recipe, settings, steps)
-    chosen = RunFolder(out).as_begun(chosen, set(CORRECTED) - set(settings or ()))
+    changes, folder = with_steps(settings, steps), RunFolder(out)
+    chosen = folder.settings_for(from_recipe(RECIPES, recipe, changes), recipe, changes)
     devices = loop.open_devices(chosen)
     dev_corpus = None if dev is None else Corpus.open(dev, "valid", kind)  # it fails sooner
-    task = make_task(Corpus.open(train, "train", kind), dev_corpus, chosen)
-    return loop.train(task, chosen.for_examples(len(task.lengths)), RunFolder(out), devices)
+    vocabulary = ASReader.load(path).vocabulary if (path := folder.model_begun_with()) else None
+    task = make_task(Corpus.open(train, "train", kind), dev_corpus, chosen, vocabulary)
+    return loop.train(task, chosen.for_examples(len(task.lengths)), folder, devices)
 
 
-def make_task(corpus: Corpus, dev: Corpus | None, settings: Settings) -> loop.Task:
+def make_task(
+    corpus: Corpus, dev: Corpus | None, settings: Settings, begun_with: Vocabulary | None = None
+) -> loop.Task:
     """With no `dev`, a stretch of the corpus is held out, and its own words stay unseen."""
     known = np.arange(len(corpus.words))
     if dev is None:
         corpus, dev = hold_out(corpus)
         known = np.flatnonzero(corpus.counts)
     require_answers(dev)
-    rows, vocabulary = trainable_rows(corpus), _vocabulary(corpus, known, settings.max_words)
+    rows = trainable_rows(corpus)
+    vocabulary = begun_with or _vocabulary(corpus, known, settings.max_words)
     batcher = Batcher(corpus, vocabulary, settings)
 
     def make_model() -> ASReader:

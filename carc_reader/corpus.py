@@ -12,7 +12,7 @@ from carc_reader.examples import Example
 from carc_reader.locating import locate_answer
 from reader_core.errors import InputError
 from reader_core.text.opening import LONGEST_TEXT
-from reader_core.text.tokens import matches, token_spans, visible
+from reader_core.text.tokens import token_spans, visible
 
 LONGEST_QUESTION = 1_000  # tokens
 NO_ANSWER = -1
@@ -32,8 +32,8 @@ class Corpus:
     repairs: np.ndarray  # (examples,) what it took to find each answer's tokens
 
     @classmethod
-    def of(cls, examples: Sequence[Example], pattern: str, skip_invisible: bool = True) -> Self:
-        texts = _Texts(pattern, skip_invisible)
+    def of(cls, examples: Sequence[Example], pattern: str) -> Self:
+        texts = _Texts(pattern)
         passages, questions, answers = np.full((3, len(examples), 2), NO_ANSWER, np.int64)
         repairs = np.zeros(len(examples), np.int8)
         for row, example in enumerate(examples):
@@ -96,8 +96,8 @@ def examples_digest(examples: Sequence[Example]) -> str:
 class _Texts:
     """Tokenises each distinct text once."""
 
-    def __init__(self, pattern: str, skip_invisible: bool) -> None:
-        self.pattern, self.skip_invisible = pattern, skip_invisible
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
         self.words: dict[str, int] = {}
         self.tokens: list[int] = []
         self.offsets: list[np.ndarray] = []
@@ -111,9 +111,9 @@ class _Texts:
             raise InputError(f"{owner} has over {LONGEST_TEXT:,} characters")
         most = LONGEST_QUESTION if field == "question" else LONGEST_TEXT
         if text not in self._seen:
-            offsets = (token_spans if self.skip_invisible else matches)(text, self.pattern, most)
+            offsets = token_spans(text, self.pattern, most)
             spelt = [text[start:end] for start, end in offsets.tolist()]
-            if self.skip_invisible and len(visible(text)) < len(text):
+            if len(visible(text)) < len(text):
                 spelt = list(map(visible, spelt))
             first, words = len(self.tokens), self.words
             self.tokens += [words.setdefault(word, len(words)) for word in spelt]

@@ -7,11 +7,12 @@ from carc_tf.model import CARC
 from reader_core.files import replacing
 
 BUNDLED = exported.BUNDLED.with_suffix(".keras")
+NAMED = ("bundled",)
 
 
 def load(path: str | Path | None = None) -> CARC:
     """Load a `.keras` file or a run folder's best model. With no path, or "bundled", ours."""
-    return CARC.load(BUNDLED if path in (None, "bundled") else path)
+    return CARC.load(BUNDLED if path is None or path in NAMED else path)
 
 
 def write_graph_beside(path: Path = BUNDLED) -> None:

@@ -1,6 +1,7 @@
 """Scoring a model on dev data while it trains, which also calibrates one with `no_answer`."""
 
 import functools
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,8 @@ from carc_reader.scoring import question_scores, score
 from carc_tf.data.negatives import Negatives
 from carc_tf.model import CARC
 
+logger = logging.getLogger(__name__)
+
 FEWEST_TO_CALIBRATE = 200  # answered questions; with fewer, a model keeps the calibration it has
 NEGATIVES_PER_ANSWER = 0.5
 
@@ -24,6 +27,13 @@ class Evaluation:
         self.answered = [each for each in dev if each.answers]
         count = round(NEGATIVES_PER_ANSWER * len(self.answered))
         self.negatives = negatives_among(dev, corpus, count) if no_answer else []
+        self.calibrates = bool(self.negatives) and len(self.answered) >= FEWEST_TO_CALIBRATE
+        if no_answer and not self.calibrates:
+            logger.warning(
+                "The model keeps the calibration that it starts with, so its scores may be off: a "
+                "new one needs %d answered dev questions on several passages, and there are %d",
+                *(FEWEST_TO_CALIBRATE, len(self.answered)),
+            )
         self._reading = functools.cache(
             lambda model: Reading(model, self.answered + self.negatives)
         )
@@ -38,7 +48,7 @@ class Evaluation:
         if not self.negatives:
             return scores
         evidence = np.array([span.evidence for span in spans])
-        if count >= FEWEST_TO_CALIBRATE:
+        if self.calibrates:
             right = np.zeros(len(spans))
             right[:count] = [question_scores(*each).f1 >= chances.RIGHT_F1 for each in given]
             model.no_answer.calibration.assign(chances.fit_calibration(evidence, right))

@@ -7,6 +7,10 @@ from reader_core.training.settings import TrainingSettings, choice, number
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(TrainingSettings):
+    """The defaults are the paper's values, and our reading of what it leaves open."""
+
+    schedule: str = choice("halving", "constant", "cosine")
+
     # The switches of the paper's ablation
     filter: bool = True
     attention: str = choice("coattention", "bidaf")
@@ -30,11 +34,10 @@ class Settings(TrainingSettings):
 
     # Readings of the paper, and departures from it
     join_encoder_layers: bool = True
-    affinity: str = choice("projected", "trilinear", "scaled", "plain")
-    fuse_product: bool = False
+    affinity: str = choice("trilinear", "projected", "scaled", "plain")
+    fuse_product: bool = True
     self_attention_form: str = choice("dot", "additive")
     token_features: bool = False
-    skip_invisible: bool = False  # in training; answering always skips such characters
     vary_case: float = number(0.0, 0, 1)  # the share of examples put in capitals or lower case
     longest_answer: int = number(0, 0)  # tokens; 0: no limit
 
@@ -78,31 +81,19 @@ ARCHITECTURE = (
 # Fine-tuning keeps these too, unless it is given others. New weights then start afresh.
 INHERITED = ("no_answer", *(each.name for each in fields(Settings) if each.name.endswith("_layer")))
 
-# Recipes once had these at their defaults, and a run that began so goes on so.
-CORRECTED = ("affinity", "skip_invisible", "schedule", "fuse_product")
-
-_PAPER = Settings(
-    steps=50_000,
-    schedule="halving",
-    affinity="trilinear",
-    fuse_product=True,
-    skip_invisible=True,
-    checkpoint_seconds=30,
-)
+_PAPER = Settings(steps=50_000)
 _FAST = Settings(
     char_units=16,
     encoder_layers=2,
     join_encoder_layers=False,
-    fuse_product=True,
+    affinity="projected",
     token_features=True,
-    skip_invisible=True,
     keep_prob=0.9,
     learning_rate=0.003,
     schedule="cosine",
     warmup_steps=100,
     long_examples="window",
     vector_dtype="int8",
-    checkpoint_seconds=30,
 )
 _CAREFUL = _FAST.changed(
     {

@@ -1,6 +1,5 @@
 """Training and fine-tuning CARC."""
 
-import dataclasses
 import functools
 import hashlib
 import logging
@@ -14,30 +13,30 @@ import numpy as np
 from carc_reader.corpus import NO_ANSWER, Corpus, examples_digest
 from carc_reader.examples import Example, as_examples
 from carc_reader.formats import read_examples
-from carc_tf import former_bundled
-from carc_tf.bundled_model import load
+from carc_tf.bundled_model import NAMED, load
 from carc_tf.data import repairs
 from carc_tf.data.soft_labels import SoftLabels
 from carc_tf.data.training_set import TrainingSet
 from carc_tf.evaluation import Evaluation
 from carc_tf.model import CARC
-from carc_tf.settings import ARCHITECTURE, CORRECTED, FINE_TUNING, INHERITED, RECIPES, Settings
+from carc_tf.settings import ARCHITECTURE, FINE_TUNING, INHERITED, RECIPES, Settings
 from carc_tf.word_vectors import choose_vectors
 from reader_core.errors import InputError
-from reader_core.files import value_digest
+from reader_core.files import file_digest, value_digest
 from reader_core.text.cache import cached
 from reader_core.text.tokens import PATTERN
+from reader_core.text.vectors import Vectors
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.training import loop
 from reader_core.training.run_folder import RunFolder
-from reader_core.training.settings import from_recipe
+from reader_core.training.settings import from_recipe, with_steps
 
 logger = logging.getLogger(__name__)
 
 Data = str | os.PathLike[str] | Sequence[Example]
 
 _FEWEST_STEPS = 30
-_PREPARATION_VERSION = 2
+_PREPARATION_VERSION = 3
 
 
 def train(
@@ -52,22 +51,19 @@ def train(
     init: str | Path | None = None,
 ) -> loop.Run:
     """Do what `carc train` does. `settings` change the recipe's; `init` is a model to fine-tune."""
-    changes = settings or {}
-    chosen = from_recipe(FINE_TUNING if init else RECIPES, recipe, changes, steps)
-    folder = RunFolder(out)
-    chosen = folder.as_begun(chosen, set(CORRECTED) - set(changes))
+    changes, folder = with_steps(settings, steps), RunFolder(out)
+    chosen = from_recipe(FINE_TUNING if init else RECIPES, recipe, changes)
+    chosen = folder.settings_for(chosen, f"{recipe}, fine-tuning" if init else recipe, changes)
     devices = loop.open_devices(chosen)
 
     examples, dev_examples = _examples(train), None if dev is None else _examples(dev)
-    stand_in = None
-    if init == "bundled" or not (init or vectors):
-        stand_in = former_bundled.stand_in(folder, "initial model" if init else "word vectors")
-    initial = stand_in or (load(init) if init else None)
-    if initial and init:
+    begun = load(path) if (path := folder.model_begun_with()) else None
+    # A named model may have been replaced since the run began, and it is no longer needed.
+    initial = load(init) if init and not (begun and init in NAMED) else None
+    if initial and not begun:
         chosen = _with_architecture_of(initial, chosen, changes)
-    task = make_task(examples, dev_examples, Path(vectors) if vectors else None, chosen, initial)
-    if stand_in:
-        task = dataclasses.replace(task, data=former_bundled.as_begun(folder, task.data))
+    vectors = Path(vectors) if vectors else None
+    task = make_task(examples, dev_examples, vectors, chosen, initial, begun=begun)
 
     budget = chosen.for_examples(len(task.lengths))
     if not chosen.steps and "epochs" not in changes:  # two epochs of a small file teach nothing
@@ -82,10 +78,14 @@ def make_task(
     settings: Settings,
     initial: CARC | None = None,
     soft_labels: SoftLabels | None = None,
+    begun: CARC | None = None,
 ) -> loop.Task:
-    """With no `dev`, a part of the examples is held out. `soft_labels` has a row for each."""
-    pattern = initial.token_pattern if initial else PATTERN
-    corpus = _corpus_of(examples, pattern, settings)
+    """With no `dev`, a part of the examples is held out. `soft_labels` has a row for each.
+
+    A run that has `begun` takes its vocabulary and frozen vectors from that model.
+    """
+    pattern = source.token_pattern if (source := begun or initial) else PATTERN
+    corpus = _corpus_of(examples, pattern)
     listed = repairs.report(examples, TrainingSet(corpus, settings, examples))
     if dev is None:
         kept, held = hold_out(examples, corpus.answers[:, 0] != NO_ANSWER, settings.seed)
@@ -94,39 +94,48 @@ def make_task(
         soft_labels = soft_labels and SoftLabels(*(each[kept] for each in soft_labels))
     else:
         dev = [each for each in dev if each.answers or (each.unanswerable and settings.no_answer)]
-        dev_corpus = _corpus_of(dev, pattern, settings)
+        dev_corpus = _corpus_of(dev, pattern)
     if not any(example.answers for example in dev):
         raise InputError("the dev data has no question with an answer")
     if not len((usable := TrainingSet(corpus, settings, examples, soft_labels)).rows):
         raise InputError("nothing is left to train on once some is held out: give dev data")
     usable.add_negatives()
-    words = corpus.words_by_frequency()
-    if settings.dev_words:
-        words += dev_corpus.words_by_frequency()
-    vectors = choose_vectors(vectors_path, words, settings, initial)
-    batcher = usable.batcher(Vocabulary(vectors.words))
 
-    def make_model() -> CARC:
-        model = CARC.with_vectors(settings, vectors, pattern)
-        if initial and (fresh := model.learn_from(initial)):
-            logger.info("Weights that the initial model lacks start afresh: %s", ", ".join(fresh))
-        return model
-
-    evaluate = Evaluation(dev, dev_corpus, settings.no_answer)
-    data = {
-        "training data": examples_digest(examples),
-        "dev data": examples_digest(dev),
-        "word vectors": value_digest(vectors.words, _arrays_digest([vectors.table])),
-    }
+    data = {"training data": examples_digest(examples), "dev data": examples_digest(dev)}
     if settings.no_answer:
         data["titles or marks"] = value_digest([(x.title, x.unanswerable) for x in examples])
     if soft_labels:
         data["soft labels"] = _arrays_digest(soft_labels)
     if initial:
         data["initial model"] = _arrays_digest(each.numpy() for each in initial.trainable_weights)
-    make_batch = functools.partial(usable.batch, batcher)
-    notes = {repairs.FILE_NAME: listed} if listed else {}
-    return loop.Task(make_model, usable.lengths, make_batch, evaluate, "f1", data, notes=notes)
+    if begun:
+        vocabulary, make_model = begun.vocabulary, functools.partial(begun.copy, settings)
+    else:
+        words = corpus.words_by_frequency()
+        words += dev_corpus.words_by_frequency() if settings.dev_words else []
+        vectors = choose_vectors(vectors_path, words, settings, initial)
+        data["word vectors"] = value_digest(vectors.words, _arrays_digest([vectors.table]))
+        vocabulary = Vocabulary(vectors.words)
+        make_model = functools.partial(_new_model, settings, vectors, pattern, initial)
+    if vectors_path:
+        data["word vectors file"] = file_digest(vectors_path)
+    return loop.Task(
+        make_model,
+        usable.lengths,
+        functools.partial(usable.batch, usable.batcher(vocabulary)),
+        Evaluation(dev, dev_corpus, settings.no_answer),
+        "f1",
+        data,
+        notes={repairs.FILE_NAME: listed} if listed else {},
+        fine_tunes=initial is not None,
+    )
+
+
+def _new_model(settings: Settings, vectors: Vectors, pattern: str, initial: CARC | None) -> CARC:
+    model = CARC.with_vectors(settings, vectors, pattern)
+    if initial and (fresh := model.learn_from(initial)):
+        logger.info("Weights that the initial model lacks start afresh: %s", ", ".join(fresh))
+    return model
 
 
 def hold_out(
@@ -154,10 +163,9 @@ def hold_out(
     return sorted(set(range(len(examples))) - set(dev)), dev
 
 
-def _corpus_of(examples: Sequence[Example], pattern: str, settings: Settings) -> Corpus:
-    reading = pattern, settings.skip_invisible
-    key = _PREPARATION_VERSION, *reading, examples_digest(examples)
-    return Corpus(**cached("corpus", key, lambda: vars(Corpus.of(examples, *reading))))
+def _corpus_of(examples: Sequence[Example], pattern: str) -> Corpus:
+    key = _PREPARATION_VERSION, pattern, examples_digest(examples)
+    return Corpus(**cached("corpus", key, lambda: vars(Corpus.of(examples, pattern))))
 
 
 def _examples(data: Data) -> list[Example]:

@@ -22,7 +22,7 @@ class Batcher:
     def __init__(self, corpus: Corpus, vocabulary: Vocabulary, settings: TextSettings) -> None:
         self.corpus, self.settings, self.first_spare = corpus, settings, len(vocabulary) + 1
         words = corpus.words
-        self.ids = vocabulary.ids(words, exact=settings.exact_words)
+        self.ids = vocabulary.ids(words, exact=not settings._folds_case)
         self.gap = words.index(GAP)
         self.capitalised = np.array([word[:1].isupper() for word in words])
         self.is_word = np.array([any(map(str.isalnum, word)) for word in words])

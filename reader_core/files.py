@@ -1,6 +1,7 @@
 """Writing files whole or not at all, and naming them by their content."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
@@ -10,7 +11,14 @@ from pathlib import Path
 
 from reader_core.errors import InputError
 
-RUN_FILES = "model.keras", "checkpoint.h5", "settings.json", "history.jsonl", "curves.png"
+RUN_FILES = (
+    "model.keras",
+    "start.keras",
+    "checkpoint.h5",
+    "settings.json",
+    "history.jsonl",
+    "curves.png",
+)
 
 
 def check_out(out: Path, inputs: Iterable[str | Path], suffixes: Sequence[str] = ()) -> None:
@@ -88,6 +96,13 @@ def write_text(path: Path, text: str) -> None:
 
 
 def file_digest(path: Path) -> str:
+    now = path.stat()
+    return _digest(path.resolve(), now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns)
+
+
+@functools.lru_cache
+def _digest(path: Path, *_: int) -> str:
+    """Kept while the file is unchanged, since a run asks several times of gigabytes of vectors."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

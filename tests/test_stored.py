@@ -1,6 +1,7 @@
 """Run folders as each format version wrote them. They are never made again.
 
-`later-losses.json` has the losses of five more steps, as release 4d154c6 took them with no dropout.
+`later-losses.json` has the losses of five more steps, which a release of that format took with no
+dropout.
 """
 
 import json
@@ -34,9 +35,11 @@ def test_a_stored_run_opens_whole_and_goes_on_as_it_would_have(folder, tmp_path,
     record = json.loads((run / "settings.json").read_text())
     record["settings"]["steps"] = 8  # by hand, since a cosine schedule would refuse it
     (run / "settings.json").write_text(json.dumps(record))
-    expected["arguments"]["settings"] |= {"steps": 8, "checkpoint_every": 1, "precision": "float32"}
+    changes = {x: record["settings"][x] for x in record.get("request", {}).get("changes", ())}
+    changes |= {"steps": 8, "checkpoint_every": 1, "precision": "float32"}
     files = {role: folder.parent / name for role, name in expected["files"].items()}
-    history = library.train(out=run, **files, **expected["arguments"]).history
+    recipe = expected["arguments"].get("recipe", "fast")
+    history = library.train(out=run, **files, recipe=recipe, settings=changes).history
     assert history[:-5] == list(
         map(json.loads, (folder / "history.jsonl").read_text().splitlines())
     )

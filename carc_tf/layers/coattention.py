@@ -28,8 +28,8 @@ class Coattention(keras.layers.Layer):
     def __init__(
         self,
         units: int,
-        affinity: str = "projected",
-        fuse_product: bool = False,
+        affinity: str = "trilinear",
+        fuse_product: bool = True,
         keep_prob: float = 1.0,
         **kwargs: Any,
     ) -> None:

@@ -19,6 +19,7 @@ from asreader_tf import ASReader, Question
 from carc_reader.reading import Reading
 from carc_tf import CARC, Example
 from experiments.sweeps.records import Record
+from reader_core import stored
 from reader_core.errors import InputError
 from reader_core.text.vectors import Vectors
 from reader_core.text.vocabulary import Vocabulary
@@ -39,7 +40,7 @@ def has_changed(record: Record) -> bool:
     """Whether today's code makes another model of a record's settings than the one it measured."""
     then = record["fingerprint"]
     try:
-        now = of(_SETTINGS[then["reader"]]().changed(record["settings"]))["outputs"]
+        now = of(_SETTINGS[then["reader"]](**stored.settings(record["settings"])))["outputs"]
     except InputError:  # someone's own layer, whose file only their table's own command imports
         return False
     same_size = len(now) == len(then["outputs"])

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from reader_core import stored
 from reader_core.files import value_digest
 from reader_core.training.settings import TrainingSettings
 
@@ -15,24 +16,17 @@ ALWAYS_COUNTED = """
     hide_names
 """.split()  # noqa: SIM905
 
-# Any other is left out at this value. A new setting joins with the value that cells had before it,
-# whatever its default is, and no value here ever changes.
-LEFT_OUT_AT = {
-    "average_weights": 0.0,
-    "input_layer": "",
-    "filter_layer": "",
-    "encoder_layer": "",
-    "attention_layer": "",
-    "self_attention_layer": "",
-    "pointer_layer": "",
-    "vary_case": 0.0,
-    "no_answer": False,
-    "near_negatives": 0.3,
-    "far_negatives": 0.1,
-    "skip_invisible": False,
-    "exact_words": False,
-    "orthogonal_gates": False,
-}
+# Any other is left out at the value that cells had before it, whatever its default is.
+LEFT_OUT_AT = (
+    stored.ADDED["carc"]
+    | stored.ADDED["asreader"]
+    | {
+        "_folds_case": False,
+        "skip_invisible": False,
+        "exact_words": False,
+        "orthogonal_gates": False,
+    }
+)
 
 # Ids hold these whether or not they are settings.
 _FIXED = {

@@ -12,16 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from reader_core import stored
 from reader_core.errors import InputError
 from reader_core.files import write_text
-
-FORMAT_VERSION = 1
 
 Record = dict[str, Any]
 
 
 def write(path: Path, record: Record) -> None:
-    fields = ({"format_version": FORMAT_VERSION} | record).items()
+    fields = ({"format_version": stored.VERSIONS["record"]} | record).items()
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in fields)
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
@@ -32,8 +31,7 @@ def read(path: Path) -> Record:
         version = record["format_version"]
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is damaged: delete it and run the sweep again") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path} is from a newer release: upgrade carc-tf")
+    stored.require_known(version, "record", path)
     return record
 
 

@@ -114,6 +114,14 @@ class BiGRU(keras.layers.Layer):
         states = ops.concatenate([forward, _pick_steps(backward, mirror)], axis=2)
         return states * ops.cast(sequence_mask[:, :, None], states.dtype)
 
+    def run_portable(self, pieces: Pieces, sequence_mask: Tensor) -> Tensor:
+        """In operations that every device has, so an export runs where it was not made."""
+        self.forward_gru.use_cudnn = self.backward_gru.use_cudnn = False
+        try:
+            return self.run_unmasked(pieces, sequence_mask)
+        finally:
+            self.forward_gru.use_cudnn = self.backward_gru.use_cudnn = "auto"
+
     def compute_output_shape(self, sequence_shape: Shape) -> Shape:
         return (*sequence_shape[: 2 if self.return_sequences else 1], 2 * self.units)
 

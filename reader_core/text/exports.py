@@ -7,10 +7,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from reader_core import stored
 from reader_core.errors import InputError, other_readers, require_path
 from reader_core.types import Inputs
 
-FORMAT_VERSION = 1
 DESCRIPTION = "reader.json"  # a key of an ONNX file's metadata, or one of a SavedModel's assets
 
 
@@ -43,8 +43,8 @@ def open_onnx(given: object, reader: str) -> tuple[dict[str, Any], Callable[[Inp
     if not (text := runtime.get_modelmeta().custom_metadata_map.get(DESCRIPTION)):
         raise InputError(f"{path}: it has no vocabulary, so it is not from `{reader} export`")
     description = json.loads(text)
-    if description["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path} is from a newer release: upgrade carc-tf")
+    stored.require_known(description["format_version"], "export", path)
+    description["settings"] = stored.settings(description["settings"])
     if description["reader"] != reader:
         raise other_readers(path, description["reader"])
     taken = [each.name for each in runtime.get_inputs()]

@@ -4,7 +4,6 @@ Version 2 keeps weights and the optimiser's slots by the weights' names, and ver
 """
 
 import collections
-import io
 import json
 from pathlib import Path
 from typing import Any
@@ -12,33 +11,27 @@ from typing import Any
 import h5py
 import keras
 
+from reader_core import hdf5, stored
 from reader_core.errors import InputError
-from reader_core.files import replacing
 from reader_core.training.model import ReaderModel
-
-FORMAT_VERSION = 2
 
 History = list[dict[str, Any]]
 State = dict[str, keras.Variable]
 
 
 def save(path: Path, model: ReaderModel, optimizer: keras.Optimizer, history: History) -> None:
-    image = io.BytesIO()  # HDF5 can't recover from a full disk, so Python does the writing
-    with h5py.File(image, "w") as file:
-        file.attrs["format_version"] = FORMAT_VERSION
+    with hdf5.drafting(path) as draft, h5py.File(draft, "w") as file:
+        file.attrs["format_version"] = stored.VERSIONS["checkpoint"]
         file["history"] = json.dumps(history)
         for name, variable in (_by_name(model, optimizer) | _loss_scale(optimizer)).items():
             file[name] = variable.numpy()
-    with replacing(path) as draft:
-        draft.write_bytes(image.getbuffer())
 
 
 def restore(path: Path, model: ReaderModel, optimizer: keras.Optimizer) -> History:
     """Load the weights and the optimiser. The history ends at their step."""
     try:
         with h5py.File(path) as file:
-            if (version := file.attrs["format_version"]) > FORMAT_VERSION:
-                raise InputError(f"{path} is from a newer release: upgrade carc-tf")
+            stored.require_known(version := file.attrs["format_version"], "checkpoint", path)
             state = (_by_order if version == 1 else _by_name)(model, optimizer)
             if "loss_scale" in file:
                 state |= _loss_scale(optimizer)
@@ -55,7 +48,7 @@ def restore(path: Path, model: ReaderModel, optimizer: keras.Optimizer) -> Histo
 
 
 def _by_name(model: ReaderModel, optimizer: keras.Optimizer) -> State:
-    """Frozen vectors are left out: the run's data gives them again."""
+    """Frozen vectors are left out: the run's first model has them."""
     weights = model.learnt_weights()
     state = {f"weights/{name}": weight for name, weight in weights.items()}
     names = {id(weight): name for name, weight in weights.items()}

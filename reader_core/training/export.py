@@ -32,7 +32,7 @@ def to_saved_model(model: Any, folder: Path, specs: Mapping[str, Any], **endpoin
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
         draft, signature = Path(scratch, "draft"), [signature_of(specs)]
-        with running(BiGRU.run_unmasked):  # the packed loops' gradient can't be saved
+        with running(BiGRU.run_portable):
             archive = keras.export.ExportArchive()
             archive.track(model)
             archive.add_endpoint("serve", lambda inputs: model(inputs), signature, **endpoint)

@@ -49,6 +49,7 @@ class Task:
     data: Mapping[str, str]  # digests of everything but the settings that shapes the run
     on_line: Callable[[dict[str, Any]], None] = lambda line: None  # of the history
     notes: Mapping[str, str] = field(default_factory=dict)  # files for the run folder, by name
+    fine_tunes: bool = False  # and so its start is scored too
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,15 @@ def train(task: Task, settings: TrainingSettings, folder: RunFolder, devices: Re
                 f"out of memory: add --set accumulate={2 * settings.accumulate}, which takes "
                 "each batch in smaller parts and learns the same"
             ) from error
-        return Run(trainer.reader(), history, _best(history, task.metric))
+        best = _best(history, task.metric)
+        if "start" in history[0] and best["dev"][task.metric] < history[0]["start"][task.metric]:
+            logger.warning(
+                "Fine-tuning made the model worse: dev %s was %.2f at the start, and %.2f at best. "
+                "%s is the start; try a lower learning_rate or more data",
+                *(task.metric, history[0]["start"][task.metric], best["dev"][task.metric]),
+                folder.start,
+            )
+        return Run(trainer.reader(), history, best)
 
 
 class Trainer:
@@ -110,7 +119,7 @@ class Trainer:
                 self.model = self._reader.copy()
             self.optimizer = make_optimizer(settings, self.precision, devices.replicas)
             self.optimizer.build(self.model.trainable_weights)
-        self._copied_at = -1
+        self._copied_at = 0  # the step whose weights the reader has
         self.plan = BatchPlan(
             task.lengths, settings.batch_size, settings.pool_batches, settings.seed
         )
@@ -177,8 +186,9 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
         if trainer.devices.is_chief and "dev" not in history[-1]:  # a longer run, cut short
             _record(trainer, history, folder, evaluate=True, save=True)
         return
+    first = _keep_start(trainer, folder) if trainer.devices.is_chief and not history else {}
     hardware.warn_of_unused_card()
-    replicas = f", {trainer.devices.replicas} replicas" * (trainer.devices.replicas > 1)
+    replicas = f", {trainer.devices.replicas} replicas" if trainer.devices.replicas > 1 else ""
     logger.info("Training on %s in %s%s", hardware.describe(), trainer.precision, replicas)
     trainer.set_rate(history)
     meter, machine = Meter(), describe_machine(settings)
@@ -201,6 +211,7 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
                 )
             if machines_of(history)[-1:] != [machine]:
                 line["hardware"] = machine
+            line |= {} if history else first
             history.append(line)
             if trainer.devices.is_chief and logs.allows(anyway=save):
                 _record(trainer, history, folder, evaluate, save)
@@ -212,6 +223,19 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
             if evaluate:
                 trainer.set_rate(history)
             meter = Meter()
+
+
+def _keep_start(trainer: Trainer, folder: RunFolder) -> dict[str, Any]:
+    """Returns what the history's first line says of it."""
+    trainer.reader().save_whole(folder.start)
+    return {"start": _evaluate(trainer, "the start")} if trainer.task.fine_tunes else {}
+
+
+def _evaluate(trainer: Trainer, when: str) -> dict[str, float]:
+    scores = trainer.task.evaluate(trainer.reader())
+    shown = ", ".join(f"{name} {value:.2f}" for name, value in scores.items())
+    logger.info("Dev at %s: %s", when, shown)
+    return scores
 
 
 def _mend_model(trainer: Trainer, history: History, folder: RunFolder) -> None:
@@ -241,9 +265,7 @@ def _record(
     """The checkpoint is written last, so a run that dies before it does all of this again."""
     line = history[-1]
     if evaluate:
-        line["dev"] = trainer.task.evaluate(trainer.reader())
-        scores = ", ".join(f"{name} {value:.2f}" for name, value in line["dev"].items())
-        logger.info("Dev at step %d: %s", line["step"], scores)
+        line["dev"] = _evaluate(trainer, f"step {line['step']}")
         if _best(history, trainer.task.metric) is line:
             trainer.reader().save_whole(folder.model)
         draw_curves(history, folder.curves)

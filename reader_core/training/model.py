@@ -10,17 +10,15 @@ from typing import Any, ClassVar, Self
 
 import keras
 
+from reader_core import stored
 from reader_core.errors import InputError, other_readers, require_path
 from reader_core.files import replacing
 from reader_core.layers.bigru import BiGRU, running
 from reader_core.text import exports
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.training import backends, forks
-from reader_core.training.settings import reader_of
 from reader_core.training.weights import named_weights
 from reader_core.types import Inputs, Shape, Tensor
-
-FORMAT_VERSION = 1
 
 
 class ReaderModel(keras.Model):
@@ -118,9 +116,10 @@ class ReaderModel(keras.Model):
             functions.setdefault(method.__name__, traced)
         return functions[method.__name__](inputs)
 
-    def copy(self) -> Self:
-        """The same model under the present dtype policy and distribution strategy."""
-        twin = self.from_config(self.get_config() | {"dtype": None})
+    def copy(self, settings: Any = None) -> Self:
+        """The same weights under the present dtype policy and distribution strategy."""
+        changes = {"dtype": None, "settings": dataclasses.asdict(settings or self.settings)}
+        twin = self.from_config(self.get_config() | changes)
         twin.vocabulary = self.vocabulary
         twin.set_weights(self.get_weights())
         return twin
@@ -143,7 +142,7 @@ class ReaderModel(keras.Model):
     def description(self) -> dict[str, Any]:
         """All that an export needs beside its graph, to turn text into batches."""
         return {
-            "format_version": exports.FORMAT_VERSION,
+            "format_version": stored.VERSIONS["export"],
             "reader": self.settings.reader,
             "settings": dataclasses.asdict(self.settings),
             "vocabulary": self.vocabulary.words,
@@ -161,7 +160,7 @@ class ReaderModel(keras.Model):
         `description`."""
         signature = input_signature or [self.batch_specs]
         if format not in ("tf_saved_model", "onnx"):
-            with running(BiGRU.run_unmasked):
+            with running(BiGRU.run_portable):
                 return super().export(filepath, format, verbose, signature, **kwargs)
         if keras.backend.backend() != "tensorflow":
             raise InputError("exporting needs the TensorFlow backend")
@@ -183,7 +182,7 @@ class ReaderModel(keras.Model):
         try:
             with zipfile.ZipFile(path) as archive:
                 settings = json.loads(archive.read("config.json"))["config"].get("settings")
-            if settings and reader_of(settings) != cls.settings_class.reader:
+            if settings and stored.reader_of(settings) != cls.settings_class.reader:
                 model = None
             else:
                 model = keras.saving.load_model(path.resolve())
@@ -193,7 +192,7 @@ class ReaderModel(keras.Model):
                 f"{path}: it can't be loaded as {cls.__name__}: {cause[:300]}"
             ) from error
         if model is None:
-            raise other_readers(path, reader_of(settings))
+            raise other_readers(path, stored.reader_of(settings))
         if not isinstance(model, cls):
             raise InputError(f"{path}: it holds {type(model).__name__}, not {cls.__name__}")
         return model
@@ -202,7 +201,7 @@ class ReaderModel(keras.Model):
         return {
             "name": self.name,
             "trainable": self.trainable,
-            "format_version": FORMAT_VERSION,
+            "format_version": stored.VERSIONS["model"],
             "settings": dataclasses.asdict(self.settings),
             "vocabulary_size": self.vocabulary_size,
         }
@@ -210,9 +209,8 @@ class ReaderModel(keras.Model):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         config = dict(config)
-        if (version := config.pop("format_version")) > FORMAT_VERSION:
-            raise InputError(f"its format, {version}, is newer than this release: upgrade carc-tf")
-        return cls(cls.settings_class(**config.pop("settings")), **config)
+        stored.require_known(config.pop("format_version"), "model", "the model")
+        return cls(cls.settings_class(**stored.settings(config.pop("settings"))), **config)
 
     def get_compile_config(self) -> dict[str, Any] | None:
         # Keras would build the optimiser on loading, and warn that the file has no slots for it.

@@ -4,20 +4,35 @@ import contextlib
 import dataclasses
 import json
 import logging
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import filelock
 
+from reader_core import stored
 from reader_core.errors import InputError, other_readers, require_path
 from reader_core.files import remove_drafts, write_text
 from reader_core.training.board import Board
-from reader_core.training.settings import AnySettings, TrainingSettings, reader_of
+from reader_core.training.settings import AnySettings, TrainingSettings
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+
+class Request(NamedTuple):
+    """What a command asked for, by name."""
+
+    recipe: str
+    changes: list[str]
+
+
+class Begun(NamedTuple):
+    """What `settings.json` says."""
+
+    settings: Any
+    data: dict[str, str | None]  # digests
+    request: Request | None
 
 
 class FolderInUseError(InputError):
@@ -28,11 +43,39 @@ class RunFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = require_path(path, "run folder")
         self.model = self.path / "model.keras"
+        self.start = self.path / "start.keras"
         self.checkpoint = self.path / "checkpoint.h5"
         self.settings = self.path / "settings.json"
         self.history = self.path / "history.jsonl"
         self.curves = self.path / "curves.png"
         self._board: Board | None = None
+        self._request: Request | None = None
+
+    def settings_for(self, today: AnySettings, recipe: str, changes: Iterable[str]) -> AnySettings:
+        """`today`'s, or those that the run here began with, whatever its recipe has become since.
+
+        What either command asked for stays as `today` has it, so that `claimed` can refuse it.
+        """
+        self._request = Request(recipe, sorted(changes))
+        if not self._holds_a_run():
+            return today
+        begun, asked = self._begun(type(today)), set(changes)
+        if begun.request and begun.request.recipe != recipe:
+            raise self._different([f"the recipe was {begun.request.recipe} and is now {recipe}"])
+        asked.update(begun.request.changes if begun.request else ())
+        asked.update(["steps"] if "epochs" in asked else [])
+        own = {
+            name: value for name, value in begun.settings.identity().items() if name not in asked
+        }
+        moved = [f"{x}={own[x]}" for x in own if x != "steps" and own[x] != getattr(today, x)]
+        if moved:
+            logger.info("%s goes on as it began, with %s", self.path, ", ".join(moved))
+        return dataclasses.replace(today, **own)
+
+    def model_begun_with(self) -> Path | None:
+        """A file with the vocabulary and the frozen vectors that the checkpoint belongs to."""
+        files = (self.start, self.model) if self.checkpoint.exists() else ()
+        return next(filter(zipfile.is_zipfile, files), None)
 
     @contextlib.contextmanager
     def claimed(self, settings: TrainingSettings, data: Mapping[str, str]) -> Iterator[None]:
@@ -45,14 +88,17 @@ class RunFolder:
         except filelock.Timeout:
             raise FolderInUseError(f"{self.path} is in use by another run") from None
         with lock:
-            if self._holds_a_run():
-                self._refuse_another_run(settings, data)
-            remove_drafts(self.path)
             record = {
-                "format_version": FORMAT_VERSION,
+                "format_version": stored.VERSIONS["run"],
+                "request": self._request and self._request._asdict(),
                 "settings": dataclasses.asdict(settings),
                 "data": data,
             }
+            if self._holds_a_run():
+                begun = self._begun(type(settings))
+                self._refuse_another_run(begun, settings, data)
+                record["data"] = dict(data) | begun.data
+            remove_drafts(self.path)
             write_text(self.settings, json.dumps(record, indent=2) + "\n")
             self._board = Board(self.path / "tensorboard") if settings.tensorboard else None
             try:
@@ -60,20 +106,6 @@ class RunFolder:
             finally:
                 if self._board:
                     self._board.close()
-
-    def as_begun(self, settings: AnySettings, corrected: Iterable[str]) -> AnySettings:
-        """`settings`, less the recipe's corrections that the run here began without."""
-        if not self._holds_a_run():
-            return settings
-        before, defaults = self.stored(type(settings))[0], type(settings)()
-        kept = {
-            name: getattr(before, name)
-            for name in sorted(corrected)
-            if getattr(defaults, name) == getattr(before, name) != getattr(settings, name)
-        }
-        for name, value in kept.items():
-            logger.info("%s began with %s=%s, and goes on with it", self.path, name, value)
-        return settings.changed(kept)
 
     def write_history(self, history: list[dict[str, Any]]) -> None:
         write_text(self.history, "".join(json.dumps(line) + "\n" for line in history))
@@ -90,26 +122,26 @@ class RunFolder:
     def _holds_a_run(self) -> bool:
         return self.checkpoint.exists() or self.model.exists()
 
-    def stored(self, kind: type[AnySettings]) -> tuple[AnySettings, dict[str, str]]:
-        """The run's settings, and the digests of its data."""
+    def _begun(self, kind: type[TrainingSettings]) -> Begun:
         try:
             record = json.loads(self.settings.read_bytes())
-            version, stored, stored_data = (
-                record[key] for key in ("format_version", "settings", "data")
-            )
+            stored.require_known(record["format_version"], "run", self.path)
+            record = stored.run(record)
+            if (reader := stored.reader_of(record["settings"])) != kind.reader:
+                raise other_readers(self.path, reader)
+            request = record["request"] and Request(**record["request"])
+            return Begun(kind(**record["settings"]), record["data"], request)
+        except InputError:
+            raise
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             raise InputError(
                 f"{self.path} holds a model but no run's settings.json: choose another folder"
             ) from None
-        if version > FORMAT_VERSION:
-            raise InputError(f"{self.path} is from a newer release: upgrade carc-tf")
-        if reader_of(stored) != kind.reader:
-            raise other_readers(self.path, reader_of(stored))
-        return kind(**stored), stored_data
 
-    def _refuse_another_run(self, settings: TrainingSettings, data: Mapping[str, str]) -> None:
-        stored, stored_data = self.stored(type(settings))
-        before = dataclasses.asdict(stored)
+    def _refuse_another_run(
+        self, begun: Begun, settings: TrainingSettings, data: Mapping[str, str]
+    ) -> None:
+        before = dataclasses.asdict(begun.settings)
         differences = [
             f"{name} was {before[name]} and is now {value}"
             + (", and a cosine schedule can't be stretched" if name == "steps" else "")
@@ -117,12 +149,12 @@ class RunFolder:
             if before[name] != value
         ]
         differences += [
-            f"other {name}"
-            for name in sorted({*data, *stored_data})
-            if stored_data.get(name) != data.get(name)
+            f"other {name}" for name in data if begun.data.get(name, "") not in (data[name], None)
         ]
         if differences:
-            raise InputError(
-                f"{self.path} holds a different run ({'; '.join(differences)}): "
-                "choose another folder"
-            )
+            raise self._different(differences)
+
+    def _different(self, differences: list[str]) -> InputError:
+        return InputError(
+            f"{self.path} holds a different run ({'; '.join(differences)}): choose another folder"
+        )

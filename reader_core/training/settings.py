@@ -43,7 +43,7 @@ class TrainingSettings:
     evaluate_every: int = number(1000, 1, free=True)
     patience: int = number(0, 0, free=True)  # evaluations with no new best; 0: never stop early
     checkpoint_every: int = number(50, 1, free=True)
-    checkpoint_seconds: float = number(0.0, 0, free=True)  # one that is due sooner is skipped
+    checkpoint_seconds: float = number(30.0, 0, free=True)  # one that is due sooner is skipped
     tensorboard: bool = dataclasses.field(default=False, metadata={"free": True})
 
     precision: str = choice("auto", "float32", "float16", "bfloat16", free=True)
@@ -57,7 +57,7 @@ class TrainingSettings:
 
     def changed(self, changes: Mapping[str, object]) -> Self:
         """A copy with other values, which may be given as text."""
-        names = [field.name for field in dataclasses.fields(self)]
+        names = [field.name for field in dataclasses.fields(self) if field.name[0] != "_"]
         for name in changes:
             if name not in names:
                 close = difflib.get_close_matches(name, names) or names
@@ -81,9 +81,8 @@ class TrainingSettings:
 AnySettings = TypeVar("AnySettings", bound=TrainingSettings)
 
 
-def reader_of(settings: Mapping[str, object]) -> str:
-    """Whose settings a stored model or run has."""
-    return "asreader" if "spare_vectors" in settings else "carc"
+def with_steps(changes: Mapping[str, object] | None, steps: int | None) -> dict[str, object]:
+    return dict(changes or {}) | ({} if steps is None else {"steps": steps})
 
 
 def from_recipe(
@@ -96,7 +95,7 @@ def from_recipe(
     `checkpoint_every` its `checkpoint_seconds`."""
     if name not in recipes:
         raise InputError(f"there is no recipe {name!r}; choose from {', '.join(recipes)}")
-    changes = dict(changes or {}) | ({} if steps is None else {"steps": steps})
+    changes = with_steps(changes, steps)
     rivals = {"epochs": "steps", "checkpoint_every": "checkpoint_seconds"}
     beaten = {rival: 0 for setting, rival in rivals.items() if setting in changes}
     return recipes[name].changed(beaten | changes)

@@ -6,12 +6,35 @@ from typing import NamedTuple
 
 import keras
 import numpy as np
+from keras import ops
 
 from reader_core.text.plan import BatchPlan
 from reader_core.training.settings import TrainingSettings
-from reader_core.types import Batch, Inputs
+from reader_core.types import Batch, Inputs, Tensor
 
 MakeBatch = Callable[[np.ndarray, np.random.Generator], Batch]
+
+
+class _ShortMemoryAtFirst(keras.optimizers.Optimizer):
+    """Keras's moving average begins at the first step's weights, and a short run would keep mostly
+    those. So it spans only the last tenth or so of the steps, until its decay takes over."""
+
+    @property
+    def ema_momentum(self) -> Tensor:
+        step = ops.cast(self.iterations, "float32")
+        return ops.minimum(self._decay, (1 + step) / (10 + step))
+
+    @ema_momentum.setter
+    def ema_momentum(self, decay: float) -> None:
+        self._decay = decay
+
+
+class _Adam(_ShortMemoryAtFirst, keras.optimizers.Adam):
+    pass
+
+
+class _Adadelta(_ShortMemoryAtFirst, keras.optimizers.Adadelta):
+    pass
 
 
 def make_optimizer(
@@ -27,6 +50,7 @@ def make_optimizer(
             warmup_steps=warmup,
         )
     shared = {
+        "name": settings.optimizer,
         "learning_rate": rate,
         "global_clipnorm": settings.clip_norm / replicas,  # each replica clips its share
         "weight_decay": settings.weight_decay or None,
@@ -34,9 +58,9 @@ def make_optimizer(
     if settings.average_weights:
         shared |= {"use_ema": True, "ema_momentum": settings.average_weights}
     if settings.optimizer == "adadelta":
-        optimizer = keras.optimizers.Adadelta(rho=0.95, epsilon=1e-6, **shared)
+        optimizer = _Adadelta(rho=0.95, epsilon=1e-6, **shared)
     else:
-        optimizer = keras.optimizers.Adam(**shared)
+        optimizer = _Adam(**shared)
     return keras.optimizers.LossScaleOptimizer(optimizer) if precision == "float16" else optimizer
 
 

@@ -12,6 +12,7 @@ from cloze_reader import baselines, reading
 from cloze_reader.batches import Batcher
 from cloze_reader.corpus import Corpus
 from cloze_reader.reading import Opinion
+from reader_core import stored
 from reader_core.text.vocabulary import Vocabulary
 from tests.references import bigru, randomise, softmax
 
@@ -161,7 +162,14 @@ def test_an_unseen_name_is_not_its_lower_case_word_except_in_older_models():
         return inputs_of([question("Left met Ann")], settings)[0]["document"][0, 0]
 
     assert row_of_left(SETTINGS) > len(WORDS)
-    assert row_of_left(SETTINGS.changed({"exact_words": False})) == WORDS.id("left")
+    values = {name: value for name, value in vars(SETTINGS).items() if name != "_folds_case"}
+    for kept, folds in [({}, True), ({"exact_words": False}, True), ({"exact_words": True}, False)]:
+        older = type(SETTINGS)(**stored.settings(values | kept))
+        for settings in (older, type(SETTINGS)(**stored.settings(vars(older)))):  # saved again
+            assert (row_of_left(settings) == WORDS.id("left")) == folds
+    for name in ("exact_words", "_folds_case"):
+        with pytest.raises(InputError, match="there is no setting"):
+            SETTINGS.changed({name: False})
 
 
 def test_each_gate_starts_orthogonal():

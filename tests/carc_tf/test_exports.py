@@ -47,7 +47,10 @@ def test_carc_as_onnx(tmp_path):
 
 def test_carc_as_a_saved_model_by_the_manuals_code(tmp_path, monkeypatch):
     model = make_carc(**PLAIN)
-    model.export(tmp_path / "served")
+    with monkeypatch.context() as as_on_a_card:
+        as_on_a_card.setattr("keras.src.backend.tensorflow.rnn._is_gpu_available", lambda: True)
+        model.export(tmp_path / "served")
+    assert b"CudnnRNN" not in (tmp_path / "served" / "saved_model.pb").read_bytes()
     monkeypatch.chdir(tmp_path)
     code = (ROOT / "docs" / "exports.md").read_text().split("```python\n")[-1].split("```")[0]
     exec(code, names := {})

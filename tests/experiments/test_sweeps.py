@@ -6,7 +6,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-import asreader_tf.settings
 import carc_tf.settings
 from carc_tf import layers
 from experiments.__main__ import main
@@ -90,23 +89,6 @@ def test_the_tables_share_the_papers_own_cell():
         assert {each for each in named if isinstance(each, str)} <= {
             r.label for r in experiment.rows
         }
-
-
-def test_ids_are_those_of_the_first_release_whatever_settings_are_added():
-    def id_of(settings):
-        return Cell("", settings, SimpleNamespace(identity="data")).id
-
-    paper = squad_sweep.settings_for("paper", "paper", None, {})
-    paper = paper.changed({"schedule": "constant", "affinity": "plain", "fuse_product": False})
-    paper = paper.changed({"skip_invisible": False})
-    cloze = asreader_tf.settings.RECIPES["fast"]
-    assert id_of(paper) == "b05d840b8ebb"
-    assert id_of(paper.changed({"affinity": "projected"})) == "2eb0b8ccf733"
-    assert id_of(cloze.changed({"steps": 9, "exact_words": False})) == "0d346f6cf739"
-    later = dataclasses.make_dataclass(
-        "Later", [("heads", int, 1)], bases=(type(paper),), frozen=True
-    )
-    assert id_of(later(**vars(paper))) == id_of(paper) != id_of(later(**vars(paper), heads=2))
 
 
 def test_rows_without_coattention_keep_their_cells_under_every_reading():

@@ -2,28 +2,35 @@
 
 import dataclasses
 import errno
-from pathlib import Path
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
+from carc_tf.settings import Settings
+from reader_core import hdf5
 from reader_core.errors import DivergedError, InputError
 from reader_core.layers.dropout import SequenceDropout
 from reader_core.training import loop
 from reader_core.training.model import ReaderModel
 from reader_core.training.run_folder import RunFolder
-from reader_core.training.settings import TrainingSettings
 from tests.support import checkpoint_arrays, losses
 
 POINTS = np.random.default_rng(0).normal(size=(23, 1, 5)).astype(np.float32)
-SETTINGS = TrainingSettings(steps=12, batch_size=5, learning_rate=0.05, checkpoint_every=3)
+SETTINGS = Settings(
+    schedule="constant",
+    steps=12,
+    batch_size=5,
+    learning_rate=0.05,
+    checkpoint_every=3,
+    checkpoint_seconds=0,
+)
 
 
 @keras.saving.register_keras_serializable(package="tests")
 class Linear(ReaderModel):
-    settings_class = TrainingSettings
+    settings_class = Settings
     target_shape = (None, 1)
     batch_specs = property(lambda self: {"points": keras.InputSpec("float32", (None, 1, 5))})
 
@@ -84,6 +91,25 @@ def test_the_rate_is_halved_after_three_checks_with_no_new_low_even_across_a_res
     assert losses(tmp_path / "whole") == losses(tmp_path / "parts")
 
 
+@pytest.mark.parametrize("optimizer", ["adam", "adadelta"])
+def test_a_short_runs_average_has_forgotten_its_start(tmp_path, optimizer):
+    changes = {"steps": 40, "optimizer": optimizer, "checkpoint_every": 40}
+    last = train(tmp_path / "last", changes).model.dense.kernel.numpy()
+    averaged = train(tmp_path / "mean", changes | {"average_weights": 0.999}).model.dense.kernel
+    start = Linear.load(tmp_path / "mean" / "start.keras").dense.kernel.numpy()
+    assert 0 < np.linalg.norm(averaged.numpy() - last) < 0.2 * np.linalg.norm(start - last)
+
+
+@pytest.mark.parametrize(("start", "worse"), [(3.0, True), (2.0, False)])
+def test_fine_tuning_scores_its_start_and_says_if_it_was_better(tmp_path, caplog, start, worse):
+    scores = iter([start, 2.0, 1.0])
+    for steps in (6, 12):
+        caplog.clear()
+        task = {"evaluate": lambda _: {"f1": next(scores)}, "fine_tunes": True}
+        assert train(tmp_path, {"steps": steps}, **task).history[0]["start"] == {"f1": start}
+        assert ("was 3.00 at the start, and 2.00 at best" in caplog.text) == worse
+
+
 def test_accumulating_learns_what_the_whole_batch_does(tmp_path):
     for parts in (1, 4):  # the epoch's last batch has three examples, so one part is idle
         train(tmp_path / str(parts), {"seed": 1, "clip_norm": 0.1, "accumulate": parts})
@@ -124,15 +150,14 @@ def test_a_loss_that_turns_nan_keeps_the_last_good_checkpoint(tmp_path):
 
 
 def test_a_full_disk_keeps_the_last_checkpoint_whole(tmp_path, monkeypatch):
-    def write_half(path, content):
-        with path.open("wb") as file:
-            file.write(content[:100])
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def write_nothing(draft, content):
+        draft.error = OSError(errno.ENOSPC, "No space left on device")
+        return len(content)
 
     train(tmp_path, {"steps": 6})
     good = checkpoint_arrays(tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_bytes", write_half)
+        patch.setattr(hdf5.Draft, "write", write_nothing)
         with pytest.raises(OSError, match="No space"):
             train(tmp_path)
     np.testing.assert_equal(checkpoint_arrays(tmp_path), good)
