@@ -6,6 +6,7 @@ from carc_reader.chances import LOW_SCORE, is_calibrated
 from carc_reader.examples import Example, as_examples
 from carc_reader.protocols import SpanModel
 from carc_reader.reading import Answer, Reading
+from reader_core.types import Preprocessed
 
 
 class Reader:
@@ -37,6 +38,12 @@ class Reader:
     ) -> list[Answer]:
         """What `answer` gives for each example, in batches."""
         return [found[0] for found in _answers(self, as_examples(examples), 1, min_score)]
+
+    def preprocess(self: SpanModel, question: str, context: str) -> Preprocessed:
+        """What the model is given when it is asked this. Of a context that is read in windows,
+        that is the one with the answer."""
+        reading = Reading(self, [Example("", question, context)])
+        return reading.preprocessed(0, next(reading.spans(1))[0].window)
 
 
 def _answers(

@@ -19,6 +19,7 @@ from reader_core.cores import side_by_side
 from reader_core.errors import require_min_score, require_top_k
 from reader_core.text.plan import reading_batches
 from reader_core.text.vocabulary import UNKNOWN
+from reader_core.types import Preprocessed
 
 logger = logging.getLogger(__name__)
 
@@ -85,6 +86,18 @@ class Reading:
     def answer(self, row: int, span: Span) -> Answer:
         start, end = self.corpus.offsets[[span.first, span.last], [0, 1]].tolist()
         return Answer(self.examples[row].context[start:end], start, end, min(span.score, 1.0))
+
+    def preprocessed(self, row: int, window: tuple[int, int]) -> Preprocessed:
+        """One window of an example's context, with its question, as a batch."""
+        example, question = self.examples[row], self.corpus.questions[row]
+
+        def tokens(text: str, first: int, stop: int) -> list[str]:
+            return [text[start:end] for start, end in self.corpus.offsets[first:stop]]
+
+        inputs = self.batcher.inputs(np.array([window]), question[None])
+        return Preprocessed(
+            inputs, tokens(example.question, *question), tokens(example.context, *window)
+        )
 
     def spans(self, top_k: int) -> Iterator[list[Span]]:
         require_top_k(top_k)

@@ -1,6 +1,7 @@
 """A page that shows how a model read one question."""
 
 import base64
+import html
 import io
 from typing import Any
 
@@ -13,14 +14,22 @@ from carc_tf.model import CARC
 _ANSWERS_SHOWN = 5
 
 
-def explain(model: CARC, question: str, context: str) -> str:
+class Page(str):
+    """HTML that a notebook shows in a frame, so that its styles and script stay its own."""
+
+    def _repr_html_(self) -> str:
+        frame = 'sandbox="allow-scripts" style="width: 100%; height: 700px; border: 0"'
+        return f'<iframe {frame} srcdoc="{html.escape(self)}"></iframe>'
+
+
+def explain(model: CARC, question: str, context: str) -> Page:
     """One self-contained HTML page. Of a long context it shows the window with the answer."""
     import jinja2  # slow to import, like matplotlib below
 
     reading = Reading(model, [Example("", question, context)])
     spans = next(reading.spans(_ANSWERS_SHOWN))
     best, corpus = spans[0], reading.corpus
-    inputs = reading.batcher.inputs(np.array([best.window]), corpus.questions)
+    inputs, question_words, words = reading.preprocessed(0, best.window)
     log_probs, batch_maps = model.infer(model.inspect, inputs)
     maps = {name: values[0].astype(np.float32) for name, values in batch_maps.items()}
 
@@ -28,8 +37,8 @@ def explain(model: CARC, question: str, context: str) -> str:
     follows = [start for start, _ in offsets[1:]] + [offsets[-1][1]]
     page: dict[str, Any] = {
         "question": question,
-        "question_words": [question[a:b] for a, b in corpus.offsets[slice(*corpus.questions[0])]],
-        "words": [context[start:end] for start, end in offsets],
+        "question_words": question_words,
+        "words": words,
         "gaps": [context[end:start] for (_, end), start in zip(offsets, follows, strict=True)],
         "excerpt": (offsets[0][0], offsets[-1][1]),
         "is_excerpt": best.window != tuple(corpus.passages[0]),
@@ -52,7 +61,7 @@ def explain(model: CARC, question: str, context: str) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("carc_tf"), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    return environment.get_template("explanation.html").render(page)
+    return Page(environment.get_template("explanation.html").render(page))
 
 
 def _image(weights: np.ndarray) -> str:

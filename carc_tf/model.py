@@ -39,6 +39,7 @@ class CARC(ReaderModel, Reader):
     settings_class = Settings
     frozen_weights = ("embedding/table", "embedding/scales")
     target_shape = (None, 2)
+    unread_inputs = ("offsets",)
     tokens_per_batch = 8_000
     batches_at_once = 2  # one batch's large products fill the gaps in another's loops
 

@@ -62,7 +62,7 @@ class ReaderModel(keras.Model):
 
     @property
     def backbone(self) -> keras.Model:
-        """`call` as a functional model on the same weights, to draw and to take apart."""
+        """`call` with no dropout, as a functional model on the same weights."""
         return self._own.backbone()
 
     def __dir__(self) -> list[str]:

@@ -114,3 +114,10 @@ def test_the_page_of_a_long_text_shows_the_window_with_the_answer(tiny_carc):
     page = carc_tf.explain(tiny_carc, "Where?", LONG)
     assert tiny_carc.answer("Where?", LONG).answer in Page(page).text
     assert "read in windows" in page
+
+
+def test_a_notebook_gets_the_whole_page_inside_one_frame(tiny_carc):
+    page = carc_tf.explain(tiny_carc, 'Who "met"?', 'Ann "></iframe><b>met</b> &amp; Bob.')
+    frame = page._repr_html_()
+    assert Page(frame).tags == ["iframe"]
+    assert html.unescape(frame.split('srcdoc="')[1].split('"')[0]) == page
