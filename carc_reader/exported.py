@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from carc_reader.reader import Reader
 from reader_core.cores import usable_cores
-from reader_core.text.exports import open_onnx
+from reader_core.text.exports import open_onnx, settings_in
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.types import Inputs
 
@@ -25,7 +24,7 @@ class ExportedReader(Reader):
     def __init__(
         self, description: Mapping[str, Any], graph: Callable[[Inputs], Mapping[str, Any]]
     ) -> None:
-        self.settings = SimpleNamespace(**description["settings"])
+        self.settings = settings_in(description)
         self.vocabulary = Vocabulary(description["vocabulary"])
         self.token_pattern: str = description["token_pattern"]
         self.calibration: list[float] | None = description.get("calibration")

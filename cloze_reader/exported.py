@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from cloze_reader.reader import Reader
-from reader_core.text.exports import open_onnx
+from reader_core.text.exports import open_onnx, settings_in
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.types import Inputs
 
@@ -19,7 +18,7 @@ class ExportedReader(Reader):
     def __init__(
         self, description: Mapping[str, Any], graph: Callable[[Inputs], Mapping[str, Any]]
     ) -> None:
-        self.settings = SimpleNamespace(**description["settings"])
+        self.settings = settings_in(description)
         self.vocabulary = Vocabulary(description["vocabulary"])
         self._graph = graph
 

@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from reader_core import stored
@@ -43,8 +43,6 @@ def open_onnx(given: object, reader: str) -> tuple[dict[str, Any], Callable[[Inp
     if not (text := runtime.get_modelmeta().custom_metadata_map.get(DESCRIPTION)):
         raise InputError(f"{path}: it has no vocabulary, so it is not from `{reader} export`")
     description = json.loads(text)
-    stored.require_known(description["format_version"], "export", path)
-    description["settings"] = stored.settings(description["settings"])
     if description["reader"] != reader:
         raise other_readers(path, description["reader"])
     taken = [each.name for each in runtime.get_inputs()]
@@ -55,6 +53,11 @@ def open_onnx(given: object, reader: str) -> tuple[dict[str, Any], Callable[[Inp
         return dict(zip(names, outputs, strict=True))
 
     return description, run
+
+
+def settings_in(description: Mapping[str, Any]) -> SimpleNamespace:
+    stored.require_known(description["format_version"], "export", "the export")
+    return SimpleNamespace(**stored.settings(description["settings"]))
 
 
 def is_onnx(path: str | Path) -> bool:
