@@ -9,13 +9,12 @@ from typing import Any
 import click
 
 from experiments import Experiment
-from experiments.sweeps import records
+from experiments.tables.carc import EXPERIMENTS
 from experiments.tables.cloze import BENCHMARKS
 from reader_cli import options
 from reader_cli.output import print_text
 from reader_cli.process import import_file, start_keras
 from reader_core.errors import InputError
-from reader_core.files import value_digest
 
 runs_option = click.option("--runs", type=Path, default="runs", help="The folder to work in.")
 
@@ -51,23 +50,12 @@ def carc(name: str, recipe: str, seeds: str, **given: Any) -> None:
     if not re.fullmatch(r"[0-9]+([ ,]+[0-9]+)*", seeds.strip()):
         raise InputError(f"seeds must be whole numbers between commas or spaces, not {seeds!r}")
     start_keras()
-    from experiments.reports import squad_report
-    from experiments.sweeps import runner, squad_sweep
+    from experiments.sweeps import squad_sweep
     from reader_core.training.loop import open_devices
 
-    experiment, budget = squad_report.EXPERIMENTS.get(name), given["budget"]
-    own = {}
-    if experiment is None:
-        experiment = import_file(Path(name)).get("EXPERIMENT") if Path(name).is_file() else None
-        if not isinstance(experiment, Experiment):
-            raise InputError(f"{name!r} is no table of ours, and no Python file with an EXPERIMENT")
-        if experiment.name in squad_report.EXPERIMENTS or not re.fullmatch(
-            r"\w[\w-]*", experiment.name
-        ):
-            raise InputError(
-                f"the table needs a name of its own that suits a folder, not {experiment.name!r}"
-            )
-        own = {"declared": dataclasses.asdict(experiment)}  # so a report needs none of its code
+    experiment, budget = EXPERIMENTS.get(name) or _own_table(name), given["budget"]
+    # A report of someone's own table then needs none of its code.
+    own = {} if name in EXPERIMENTS else {"declared": dataclasses.asdict(experiment)}
     settings = squad_sweep.settings_for(budget, recipe, given["steps"], given["settings"])
     devices = open_devices(settings)
     files = squad_sweep.find_files(budget, {key: given[key] for key in ("train", "dev", "vectors")})
@@ -75,9 +63,8 @@ def carc(name: str, recipe: str, seeds: str, **given: Any) -> None:
     workload = squad_sweep.SquadWorkload(files, questions)
     numbers = sorted({int(seed) for seed in re.findall("[0-9]+", seeds)})
     cells = squad_sweep.cells_of(experiment, settings, numbers, workload)
-    folder, _ = _declare(experiment.name, recipe, cells, given, **own)
-    runner.run_cells(cells, given["runs"], devices, given["cell"])
-    _show(folder, runner.copy_models(cells, given["runs"], folder) if devices.is_chief else [])
+    folder, cells = _run(experiment.name, recipe, cells, given, devices, **own)
+    _finish(folder, cells, devices)
 
 
 @main.command()
@@ -88,26 +75,19 @@ def carc(name: str, recipe: str, seeds: str, **given: Any) -> None:
 def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
     """Train Attention Sum Readers, and compare them, their ensembles and the baselines."""
     start_keras()
-    from experiments.reports.writing import method_of
-    from experiments.sweeps import cloze_sweep, runner
+    from experiments.sweeps import cloze_sweep
     from reader_core.training.loop import open_devices
 
-    benchmark, budget, runs = BENCHMARKS[name], given["budget"], given["runs"]
+    benchmark, budget = BENCHMARKS[name], given["budget"]
     settings = cloze_sweep.settings_for(benchmark, budget, given["steps"], given["settings"])
     devices = open_devices(settings)
     workload = cloze_sweep.ClozeWorkload(
         benchmark, data or cloze_sweep.find_data(benchmark, budget)
     )
-    cells = workload.cells(settings, models)
-    folder, sweep = _declare(name, benchmark.recipe if budget == "paper" else "fast", cells, given)
-    runner.run_cells(cells, runs, devices, given["cell"])
-    paths = [records.record_path(runs, cell.name) for cell in cells]
-    if all(path.exists() for path in paths):
-        ended = dict(zip(cells, map(records.read, paths), strict=True))
-        if sound := [cell for cell in cells if ended[cell]["status"] == "finished"]:
-            compared = workload.compare(sound, runs, folder, method_of(sweep, ended.values()))
-            records.write(folder / "sweep.json", sweep | compared)
-    _show(folder, runner.copy_models(cells, runs, folder) if devices.is_chief else [])
+    recipe = cloze_sweep.recipe_for(benchmark, budget)
+    folder, cells = _run(name, recipe, workload.cells(settings, models), given, devices)
+    workload.compare(cells, folder)
+    _finish(folder, cells, devices)
 
 
 @main.command()
@@ -135,44 +115,46 @@ def data() -> None:
     print(*find_files("paper", {}).values(), sep="\n")
 
 
-def _declare(
-    name: str, recipe: str, cells: Sequence[Any], given: dict[str, Any], **more: Any
-) -> tuple[Path, records.Record]:
-    """Write down which cells a table has, so that it can be drawn before they have all run."""
-    settings = cells[0].settings
-    by_label: dict[str, list[str]] = {}
-    for cell in cells:
-        by_label.setdefault(cell.label, []).append(cell.name)
-    sweep = {
-        "experiment": name,
-        "recipe": recipe,
-        "optimizer": settings.optimizer,
-        "budget": given["budget"],
-        "steps": settings.steps,
-        "seeds": sorted({cell.settings.seed for cell in cells}),
-        "changes": given["settings"],
-        "data": cells[0].workload.description,
-        "note": given["note"],
-        "cells": by_label,
-        **more,
-    }
-    parts = [name, recipe * (recipe not in ("paper", name)), given["budget"]]
-    parts += [
-        str(given["steps"] or ""),
-        value_digest(sweep["changes"])[:6] * bool(sweep["changes"]),
-    ]
-    folder = given["runs"] / "-".join(filter(None, parts))
-    records.write(folder / "sweep.json", sweep)
-    return folder, sweep
+def _own_table(name: str) -> Experiment:
+    experiment = import_file(Path(name)).get("EXPERIMENT") if Path(name).is_file() else None
+    if not isinstance(experiment, Experiment):
+        raise InputError(f"{name!r} is no table of ours, and no Python file with an EXPERIMENT")
+    if experiment.name in EXPERIMENTS or not re.fullmatch(r"\w[\w-]*", experiment.name):
+        raise InputError(
+            f"the table needs a name of its own that suits a folder, not {experiment.name!r}"
+        )
+    labels = [row.label for row in experiment.rows]
+    if not labels or len(set(labels)) < len(labels):
+        raise InputError(f"the table needs rows with a label of their own each, not {labels}")
+    return experiment
 
 
-def _show(folder: Path, models: Sequence[Path] = ()) -> None:
+def _run(
+    name: str, recipe: str, cells: Sequence[Any], given: dict[str, Any], devices: Any, **more: Any
+) -> tuple[Path, list[Any]]:
+    """Train a table's cells. Returns its folder, and the cells as today's code has them."""
+    from experiments.sweeps import folders, revisions, runner
+
+    cells = [revisions.of_todays_code(cell, given["runs"]) for cell in cells]
+    folder = folders.declare(name, recipe, cells, given, **more)
+    runner.run_cells(cells, given["runs"], devices, given["cell"])
+    return folder, cells
+
+
+def _finish(folder: Path, cells: Sequence[Any], devices: Any) -> None:
+    from experiments.sweeps.folders import copy_kept_files
+
+    copies = copy_kept_files(cells, folder.parent, folder) if devices.is_chief else []
+    _show(folder)
+    for model in (copy for copy in copies if copy.suffix == ".keras"):
+        click.echo(f"The best model on dev is {model}", err=True)
+
+
+def _show(folder: Path) -> None:
     from experiments.reports.report import write_report
 
     print_text(write_report(folder))
     click.echo(f"The report is in {folder}", err=True)
-    for model in models:
-        click.echo(f"The best model on dev is {model}", err=True)
 
 
 if __name__ == "__main__":

@@ -134,8 +134,8 @@ def _whole_commands(
 ) -> list[writing.Row]:
     with tempfile.TemporaryDirectory() as scratch:
         commands = {
-            "`carc predict` on the dev set": ["predict", str(dev), f"--out={scratch}/answers.json"],
-            "`carc ask`": ["ask", f"--question={pair[0]}", f"--context={pair[1]}"],
+            "carc predict on the dev set": ["predict", str(dev), f"--out={scratch}/answers.json"],
+            "carc ask": ["ask", f"--question={pair[0]}", f"--context={pair[1]}"],
         }
         rows: list[writing.Row] = []
         for label, own in commands.items():

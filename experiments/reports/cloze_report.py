@@ -3,55 +3,77 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from experiments.reports import writing
-from experiments.reports.statistics import Estimate
-from experiments.reports.writing import Figure, Row
+from carc_reader.intervals import Estimate
+from experiments import pictures
+from experiments.reports import figures, latex, method, writing
+from experiments.reports.figures import OURS, PAPER, Dot
+from experiments.reports.writing import Figure, Numbers, Row
 from experiments.sweeps import records
 from experiments.tables.cloze import AVERAGE, BENCHMARKS, GREEDY, ROWS, SINGLE
 
+_ACCURACY = "Test accuracy"
+_OTHER_QUESTIONS = (
+    "The paper's figures are on the official questions, and can be set against ours only if ours "
+    "are too."
+)
 
-def write(sweep: records.Record, runs: Mapping[str, list[records.Record]], folder: Path) -> str:
-    """Write the CSV and the picture, and return the Markdown."""
+
+def write(
+    sweep: records.Record, runs: Mapping[str, list[records.Record]], folder: Path
+) -> list[str]:
+    """Write the CSV, the LaTeX and the figure, and return the Markdown's paragraphs."""
     benchmark = BENCHMARKS[sweep["experiment"]]
     title = f"Attention Sum Reader: {benchmark.title}"
-    method = writing.method_of(sweep, (run for own in runs.values() for run in own))
-    accuracies = {
+    ours = {
         label: Estimate.of(records.unpack(marks)[None])
         for label, marks in sweep.get("marks", {}).items()
     }
-    paper: list[Row] = [
-        {"The paper's row": label, "Test accuracy on the official questions": str(figure)}
-        for label, figure in zip(ROWS, benchmark.paper, strict=False)
+    paper = dict(zip(ROWS, map(Estimate.bare, benchmark.paper), strict=False))
+
+    def measured(label: str) -> dict[str, Figure]:
+        found = {_ACCURACY: Figure(ours[label])} if label in ours else {}
+        if label in (AVERAGE, GREEDY) and label in ours:
+            found["Δ single"] = Figure(ours[label] - ours[SINGLE], "+.1f")
+        return found | ({"The paper": Figure(paper[label])} if label in paper else {})
+
+    rows: list[Row] = [{"Row": label, _ACCURACY: "not run", **measured(label)} for label in ROWS]
+    numbers: list[Numbers] = [
+        {"Row": label, "Status": "finished" if label in ours else "not run", **measured(label)}
+        for label in ROWS
     ]
-
-    def row(label: str, missing: str = "not run") -> Row:
-        figure = Figure(accuracies[label]) if label in accuracies else missing
-        return {"Row": label, "Test accuracy": figure}
-
-    rows = []
-    for label in ROWS:
-        rows.append(row(label))
-        if label in (AVERAGE, GREEDY) and label in accuracies:
-            rows[-1]["Δ single"] = Figure(accuracies[label] - accuracies[SINGLE], "+.1f")
-        rows[-1]["Made of"] = ", ".join(sweep.get("members", {}).get(label, []))
-    models = []
+    models: list[Row] = []
     for label, own in runs.items():
-        models.append(row(label, own[0]["status"] if own else "not run"))
+        status = own[0]["status"] if own else "not run"
+        models.append({"Row": label, _ACCURACY: status, **measured(label)})
+        validation = {}
         if best := own and own[0].get("best"):
+            validation = {"Validation": best["dev"]["accuracy"], "Best step": best["step"]}
             models[-1]["Validation"] = f"{best['dev']['accuracy']:.1f} at step {best['step']:,}"
+        numbers.append({"Row": label, "Status": status, **measured(label), **validation})
 
-    writing.write_csv([*rows, *models], method, folder / "table.csv")
-    writing.draw(rows, "Test accuracy", title, method, folder / "table.png")
-    paragraphs = [
-        f"# {title}",
-        writing.as_text(method),
-        writing.markdown(rows),
-        "Models, their steps and the ensembles' members are chosen on validation questions alone. "
-        "The 95% bootstrap intervals are over the test questions, and differences are paired.",
-        writing.markdown(models),
-        "The paper's figures can be set against ours only if the data above is the official set.",
-        writing.markdown(paper),
+    caption = f"{title} ({sweep['data']['data']}; {method.training(sweep)}). {_OTHER_QUESTIONS}"
+    latex.write([rows], caption, folder.name, folder / "table.tex")
+    writing.write_csv(numbers, folder / "table.csv")
+    points = [
+        Dot(label, whose, figures_of[label])
+        for label in ROWS
+        for whose, figures_of in ((OURS, ours), (PAPER, paper))
+        if label in figures_of
     ]
-    if accuracies:
-        paragraphs.append("![Accuracy by length, candidates and frequency rank](accuracy.png)")
-    return "\n\n".join(paragraphs) + "\n"
+    with pictures.styled():
+        dots = figures.dots({_ACCURACY: points}, {PAPER: "The paper, on the official questions"})
+        pictures.save(dots, folder / "table")
+
+    for row, label in zip(rows, ROWS, strict=True):
+        row["Made of"] = ", ".join(sweep.get("members", {}).get(label, []))
+    return [
+        f"# {title}",
+        writing.markdown(rows),
+        f"{_OTHER_QUESTIONS} Models, their steps and the ensembles' members are chosen on "
+        "validation questions alone. The 95% bootstrap intervals are over the test questions, and "
+        "differences are paired.",
+        writing.markdown(models),
+        "![The table's accuracies, with their intervals](table.png)" if dots else "",
+        "![Accuracy by length, candidates and frequency rank](accuracy.png)" if ours else "",
+        method.markdown(sweep, runs),
+    ]

@@ -4,8 +4,13 @@ import shutil
 from pathlib import Path
 
 from experiments.reports import cloze_report, squad_report
+from experiments.reports.writing import as_text
 from experiments.sweeps import fingerprints, records
+from experiments.tables.cloze import BENCHMARKS
+from experiments.tables.declarations import PAPER_STEPS
 from reader_core.files import write_text
+
+_FILES = "table.tex", "table.csv", "table.pdf", "curves.csv", "curves.pdf", "accuracy.pdf"
 
 
 def sweeps_in(runs: Path) -> list[Path]:
@@ -19,37 +24,32 @@ def write_report(folder: Path) -> str:
         label: [records.read(path) for path in paths]
         for label, paths in _record_paths(sweep, folder.parent).items()
     }
-    is_squad = sweep["experiment"] in squad_report.EXPERIMENTS or "declared" in sweep
-    text = (squad_report if is_squad else cloze_report).write(sweep, runs, folder)
-    if changed := _changed_cells(sweep, folder.parent):
-        title, rest = text.split("\n\n", 1)
-        warning = (
-            f"**The code has changed what these models compute since they were trained:** "
-            f"{', '.join(changed)}. To train them again, use another `RUNS` folder."
-        )
-        text = "\n\n".join([title, warning, rest])
-    write_text(folder / "README.md", text)
+    is_cloze = sweep["experiment"] in BENCHMARKS and "declared" not in sweep
+    title, *rest = (cloze_report if is_cloze else squad_report).write(sweep, runs, folder)
+    changed = [label for label, own in runs.items() if any(map(fingerprints.has_changed, own))]
+    warning = (
+        "**The code has changed what these models compute since they were trained:** "
+        f"{as_text(', '.join(changed))}. The table's own command trains them afresh."
+    )
+    links = ", ".join(f"[{name}]({name})" for name in _FILES if (folder / name).exists())
+    paragraphs = [title, warning if changed else "", *rest, f"For a paper: {links}."]
+    write_text(folder / "README.md", text := "\n\n".join(filter(None, paragraphs)) + "\n")
     return text
 
 
 def publish(folder: Path, results: Path) -> None:
-    """Copy a sweep's report and records, without its models, into another folder of runs."""
-    shutil.copytree(
-        folder, results / folder.name, ignore=shutil.ignore_patterns("*.keras"), dirs_exist_ok=True
-    )
-    (results / "records").mkdir(exist_ok=True)
-    for paths in _record_paths(records.read(folder / "sweep.json"), folder.parent).values():
-        for path in paths:
-            shutil.copy(path, results / "records")
-
-
-def _changed_cells(sweep: records.Record, runs: Path) -> list[str]:
-    return [
-        f"{label} ({path.stem})"
-        for label, paths in _record_paths(sweep, runs).items()
-        for path in paths
-        if "fingerprint" in (record := records.read(path)) and fingerprints.has_changed(record)
-    ]
+    """Copy a sweep's report and records into another folder of runs. Its models stay behind, and
+    so do its dev answers unless it has the paper's length."""
+    sweep = records.read(folder / "sweep.json")
+    kept = [path for path in folder.iterdir() if path.is_file() and path.suffix != ".keras"]
+    kept = [path for path in kept if path.name != records.ANSWERS]
+    kept += folder.glob(f"**/{records.ANSWERS}") if sweep["steps"] >= PAPER_STEPS else []
+    kept += [path for paths in _record_paths(sweep, folder.parent).values() for path in paths]
+    for path in kept:
+        copy = results / path.relative_to(folder.parent)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
+    write_report(results / folder.name)  # whose links are to what is there
 
 
 def _record_paths(sweep: records.Record, runs: Path) -> dict[str, list[Path]]:

@@ -1,153 +1,182 @@
 """The report of one of CARC's experiments."""
 
-from collections.abc import Mapping
+import re
 from pathlib import Path
 from statistics import fmean
+from urllib.parse import quote
 
-import matplotlib.figure
+from carc_reader.intervals import Estimate
+from experiments import pictures
+from experiments.reports import figures, latex, method, verdicts, writing
+from experiments.reports.figures import OURS, PAPER, Dot
+from experiments.reports.statistics import estimate, evaluations
+from experiments.reports.verdicts import Runs, style_of
+from experiments.reports.writing import Figure, Numbers, Row, as_text
+from experiments.sweeps.records import ANSWERS, Record
+from experiments.sweeps.squad_sweep import ARCHITECTURE_VERSION
+from experiments.tables.carc import EXPERIMENTS
+from experiments.tables.declarations import NOT_GIVEN, WHOLE_MODEL, Experiment, gains_in, scores_in
 
-from experiments.reports import writing
-from experiments.reports.statistics import estimate, verdict
-from experiments.reports.writing import Figure, Row
-from experiments.sweeps.records import Record
-from experiments.tables import ablation, dropout, learning_rate, squad
-from experiments.tables.declarations import PAPER_STEPS, Claim, Experiment
-
-EXPERIMENTS = {
-    script.EXPERIMENT.name: script.EXPERIMENT
-    for script in (squad, ablation, learning_rate, dropout)
-}
-
-Runs = Mapping[str, list[Record]]  # by row, one for each seed
-
-_LEANINGS = {"supported": "agrees", "contradicted": "disagrees"}
+_SCORES, _GAINS = ("EM", "F1"), ("Δ EM", "Δ F1")
+_EARLIER_READING = (
+    "These runs are of an earlier reading of the paper. Today's code trains another model from "
+    "the same recipe, and no new table reuses them."
+)
 
 
-def write(sweep: Record, runs: Runs, folder: Path) -> str:
-    """Write the CSV and the pictures, and return the Markdown."""
+def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
+    """Write the CSVs, the LaTeX and the figures, and return the Markdown's paragraphs."""
     experiment = EXPERIMENTS.get(sweep["experiment"]) or Experiment.from_record(sweep["declared"])
-    method = writing.method_of(sweep, (run for own in runs.values() for run in own))
     whole = {
         label: own
         for label, own in runs.items()
         if [run["status"] for run in own] == ["finished"] * len(sweep["seeds"])
     }
-    rows = [_row(experiment, row.label, runs, whole) | _paper(row.paper) for row in experiment.rows]
-    rows += [{"Row": name} | _paper(figures) for name, figures in experiment.published]
-    writing.write_csv(rows, method, folder / "table.csv")
-    writing.draw(rows[: len(experiment.rows)], "F1", experiment.title, method, folder / "table.png")
-    _draw_curves(experiment, runs, method, folder / "curves.png")
+    measured = {label: _measured(experiment, label, whole) for label in whole}
+    earlier = _EARLIER_READING if sweep.get("architecture", 1) < ARCHITECTURE_VERSION else ""
+    caveats = verdicts.caveats(experiment, sweep, runs)
 
-    is_full = sweep["steps"] >= PAPER_STEPS and sweep["budget"] == "paper"
-    claims = [_judge(claim, whole, is_full) for claim in experiment.claims]
-    paragraphs = [
-        f"# {experiment.title}",
-        writing.as_text(method),
-        writing.markdown(rows),
+    ours, published = _rows(experiment, runs, measured), _published_rows(experiment)
+    caption = _caption(experiment, sweep, earlier, caveats)
+    latex.write([ours, published], caption, folder.name, folder / "table.tex")
+    writing.write_csv(_numbers(experiment, runs, measured), folder / "table.csv")
+    writing.write_csv(_curve_numbers(runs), folder / "curves.csv")
+    with pictures.styled():
+        names = {OURS: f"Ours at {sweep['steps']:,} steps, with 95% intervals"}
+        curves = figures.curves(experiment, runs)
+        dots = figures.dots(_dots(experiment, measured), names)
+        for name, picture in (("curves", curves), ("table", dots)):
+            if picture and earlier:  # a figure travels without its report
+                picture.suptitle("By an earlier reading of the paper")
+            pictures.save(picture, folder / name)
+
+    for row, label in zip(ours, runs, strict=True):
+        row |= {"Best on dev": _best_in_words(whole[label])} if label in whole else {}
+    claims = [verdicts.judge(claim, whole, sweep) for claim in experiment.claims]
+    return [
+        f"# {as_text(experiment.title)}",
+        f"**{earlier}**" if earlier else "",
+        writing.markdown([*ours, *published]),
         "Figures are the last step's, on dev unless marked, with 95% bootstrap intervals over "
-        f"questions and seeds. Differences are paired. {experiment.note}".strip(),
-        _caveats(experiment, sweep, is_full),
+        f"questions and seeds. Differences are paired. {as_text(experiment.note)}".strip(),
+        caveats,
         writing.markdown(claims) if claims else "",
-        "![Dev scores against steps](curves.png)",
+        "![Dev scores against steps](curves.png)" if curves else "",
+        "![The table's scores, with their intervals](table.png)" if dots else "",
+        method.markdown(sweep, runs),
+        _links_to_answers(folder),
     ]
-    return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def _paper(figures: str) -> Row:
-    return {"Published (EM / F1)": figures}
+def _caption(experiment: Experiment, sweep: Record, earlier: str, caveats: str) -> str:
+    about = re.sub(r"^(Table|Figures) [^:]+: ", "", experiment.title)  # LaTeX numbers its own
+    sentences = [
+        f"{about[:1].upper()}{about[1:]} (dev set; {method.training(sweep)}).",
+        f"{sweep['note'].rstrip('.')}." if sweep["note"] else "",
+        earlier,
+        "" if sweep["budget"] == "paper" else caveats,
+    ]
+    return " ".join(filter(None, sentences))
 
 
-def _row(experiment: Experiment, label: str, runs: Runs, whole: Runs) -> Row:
-    if label not in whole:
-        diverged = any(run["status"] == "diverged" for run in runs[label])
-        return {"Row": label, experiment.columns[0]: "diverged" if diverged else "not run"}
-    row: Row = {"Row": label}
+def _measured(experiment: Experiment, label: str, whole: Runs) -> dict[str, Figure]:
+    own, found = whole[label], {}
     for measure in experiment.columns:
-        if measure.startswith("capped") and any(
-            measure not in run["questions"] for run in whole[label]
-        ):
-            row[measure] = "not run"  # older records lack it
-        else:
-            row[measure] = Figure(estimate(whole[label], measure), _style(measure))
+        # Not every stored record has capped answers.
+        if not measure.startswith("capped") or all(measure in run["questions"] for run in own):
+            found[measure] = Figure(estimate(own, measure), style_of(measure))
     if experiment.base in whole and label != experiment.base:
-        for measure in ("EM", "F1"):
-            gain = estimate(whole[label], measure) - estimate(whole[experiment.base], measure)
-            row[f"Δ {measure}"] = Figure(gain, "+.1f")
-    best = [max(_evaluations(run), key=lambda line: line["dev"]["f1"]) for run in whole[label]]
+        for name, measure in zip(_GAINS, _SCORES, strict=True):
+            gain = estimate(own, measure) - estimate(whole[experiment.base], measure)
+            found[name] = Figure(gain, "+.1f")
+    return found
+
+
+def _status(label: str, runs: Runs, measured: dict[str, dict[str, Figure]]) -> str:
+    if label in measured:
+        return "finished"
+    return "diverged" if any(run["status"] == "diverged" for run in runs[label]) else "not run"
+
+
+def _rows(experiment: Experiment, runs: Runs, measured: dict[str, dict[str, Figure]]) -> list[Row]:
+    has_paper, rows = any(row.paper != NOT_GIVEN for row in experiment.rows), []
+    for row in experiment.rows:
+        status = {experiment.columns[0]: _status(row.label, runs, measured)}
+        paper = {"The paper": row.paper} if has_paper else {}
+        rows.append(Row({"Row": row.label, **measured.get(row.label, status), **paper}))
+    return rows
+
+
+def _published_rows(experiment: Experiment) -> list[Row]:
+    rows: list[Row] = []
+    for name, text in experiment.published:
+        rows.append({"Row": name if (name, text) == WHOLE_MODEL else f"{name} (published)"})
+        pair = scores_in(text)
+        rows[-1].update(_bare(_SCORES, pair) if pair else {"The paper": text})
+    return rows
+
+
+def _bare(names: tuple[str, str], pair: tuple[float, float] | None) -> dict[str, Figure]:
+    return {name: Figure(Estimate.bare(x)) for name, x in zip(names, pair or (), strict=False)}
+
+
+def _best(own: list[Record]) -> tuple[float, float, list[int]]:
+    """The mean EM and F1 of each seed's best step, and those steps."""
+    best = [max(evaluations(run), key=lambda line: line["dev"]["f1"]) for run in own]
     em, f1 = (fmean(line["dev"][name] for line in best) for name in ("exact_match", "f1"))
-    steps = ", ".join(f"{line['step']:,}" for line in best)
-    return row | {"Best on dev": f"{em:.1f} / {f1:.1f} at {steps}"}
+    return em, f1, [line["step"] for line in best]
 
 
-def _judge(claim: Claim, whole: Runs, is_full: bool) -> Row:
-    row: Row = {"The paper's claim": claim.text}
-    if any(isinstance(each, str) and each not in whole for each in (claim.row, *claim.than)):
-        return row | {"Our runs": "can't tell: a row diverged or was not run"}
-    own = estimate(whole[claim.row], claim.measure)
-    differences = [
-        own - (estimate(whole[other], claim.measure) if isinstance(other, str) else other)
-        for other in claim.than
-    ]
-    found = verdict(claim, differences)
-    if not is_full:
-        # Rows of equal length can be compared early. A figure of a finished run can't.
-        between_rows = all(isinstance(each, str) for each in claim.than)
-        leaning = f"; so far it {_LEANINGS.get(found, 'is within the noise')}"
-        found = f"too short to tell{leaning if between_rows else ''}"
-    evidence = (
-        f"{Figure(difference, '+' + _style(claim.measure))} against {other}"
-        for difference, other in zip(differences, claim.than, strict=True)
-    )
-    shown = "; ".join(evidence)
-    if own.is_bare:  # with no interval, its difference from a threshold would say no more
-        shown = f"{Figure(own)}, where {claim.than[0]} counts"
-    return row | {"Our runs": found, "Evidence": f"{claim.measure}: {shown}"}
+def _best_in_words(own: list[Record]) -> str:
+    em, f1, steps = _best(own)
+    return f"{em:.1f} / {f1:.1f} at {', '.join(f'{step:,}' for step in steps)}"
 
 
-def _caveats(experiment: Experiment, sweep: Record, is_full: bool) -> str:
-    caveats = []
-    if sweep["optimizer"] == "adam" and experiment is not learning_rate.EXPERIMENT:
-        caveats.append("These runs use Adam, where the paper names Adadelta.")
-    if experiment.short_questions and sweep["budget"] == "short":
-        caveats.append(f"**Scaled down** to {experiment.short_questions:,} training questions.")
-    if sweep["budget"] == "smoke":
-        caveats.append("A smoke run tests the code on a tiny model. Its figures mean nothing.")
-    elif not is_full:
-        caveats.append(
-            f"The paper trains for {PAPER_STEPS:,} steps. After {sweep['steps']:,}, a table shows "
-            "which model starts faster, not which ends better."
+def _numbers(
+    experiment: Experiment, runs: Runs, measured: dict[str, dict[str, Figure]]
+) -> list[Numbers]:
+    rows: list[Numbers] = []
+    for row in experiment.rows:
+        label = row.label
+        best = _best(runs[label])[:2] if label in measured else None
+        rows.append(
+            {"Row": label, "Status": _status(label, runs, measured)}
+            | measured.get(label, {})
+            | _bare(("best EM", "best F1"), best)
+            | _bare(("paper EM", "paper F1"), scores_in(row.paper))
+            | _bare(("paper Δ EM", "paper Δ F1"), gains_in(row.paper))
         )
-    if len(sweep["seeds"]) == 1:
-        caveats.append("With one seed, the intervals leave out the spread between seeds.")
-    return " ".join(caveats)
+    for name, text in experiment.published:
+        rows.append({"Row": name, "Status": "published"} | _bare(_SCORES, scores_in(text)))
+    return rows
 
 
-def _style(measure: str) -> str:
-    return ".2f" if "loss" in measure else ".1f"
+def _curve_numbers(runs: Runs) -> list[Numbers]:
+    return [
+        {"Row": label, "seed": run["settings"]["seed"], "step": line["step"]}
+        | {"EM": line["dev"]["exact_match"], "F1": line["dev"]["f1"]}
+        for label, own in runs.items()
+        for run in own
+        for line in evaluations(run)
+    ]
 
 
-def _evaluations(run: Record) -> list[Record]:
-    return [line for line in run["history"] if "dev" in line]
+def _dots(experiment: Experiment, measured: dict[str, dict[str, Figure]]) -> dict[str, list[Dot]]:
+    """Gains over the base where the paper gives those, and otherwise the scores themselves."""
+    gains = [(row.label, PAPER, pair) for row in experiment.rows if (pair := gains_in(row.paper))]
+    names, published = _SCORES, figures.published_scores(experiment)
+    if gains and experiment.base in measured:
+        names, published = _GAINS, gains
+    return {
+        name: [Dot(row, OURS, own[name].estimate) for row, own in measured.items() if name in own]
+        + [Dot(row, whose, Estimate.bare(pair[at])) for row, whose, pair in published]
+        for at, name in enumerate(names)
+    }
 
 
-def _draw_curves(experiment: Experiment, runs: Runs, method: str, path: Path) -> None:
-    panels = list(dict.fromkeys(row.panel for row in experiment.rows))
-    picture = matplotlib.figure.Figure(figsize=(11, 1 + 3.4 * len(panels)), layout="constrained")
-    picture.suptitle(experiment.title)
-    grid = picture.subplots(len(panels), 2, squeeze=False, sharey=True)
-    batch_sizes = {run["settings"]["batch_size"] for own in runs.values() for run in own}
-    for panel, pair in zip(panels, grid, strict=True):
-        for axes, key, name in zip(pair, ("exact_match", "f1"), ("EM", "F1"), strict=True):
-            for colour, row in enumerate(row for row in experiment.rows if row.panel == panel):
-                for repeat, lines in enumerate(map(_evaluations, runs[row.label])):
-                    points = [line["step"] for line in lines], [line["dev"][key] for line in lines]
-                    axes.plot(*points, f"C{colour}.-", label=None if repeat else row.label)
-            axes.set_xlabel("step")
-            axes.set_title(f"{panel}: dev {name}" if panel else f"Dev {name}")
-            axes.grid(alpha=0.3)
-        for name, curve in experiment.published_curves.items() if batch_sizes else ():
-            steps = [examples / min(batch_sizes) for examples, _ in curve]
-            pair[1].plot(steps, [f1 for _, f1 in curve], "kx", label=f"{name}, by examples seen")
-        if pair[1].lines:
-            pair[1].legend(fontsize=8)
-    writing.save_picture(picture, method, path)
+def _links_to_answers(folder: Path) -> str:
+    paths = [path.relative_to(folder) for path in sorted(folder.glob(f"**/{ANSWERS}"))]
+    links = (
+        f"[{as_text(path.parent.name or ANSWERS)}]({quote(path.as_posix())})" for path in paths
+    )
+    return f"The last step's dev answers, for `carc compare`: {', '.join(links)}." if paths else ""

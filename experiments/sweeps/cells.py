@@ -14,10 +14,12 @@ class Workload(Protocol):
     identity: object  # a version of the architecture, and digests of the data
     description: dict[str, str]  # the data, in words
     keeps_models: bool  # whether its table needs each cell's best model, beside the record
+    summary: records.Record  # what a sweep's own file says of it
 
     def task(self, settings: Any) -> loop.Task: ...
 
-    def measure(self, run: loop.Run) -> records.Record: ...
+    def measure(self, run: loop.Run) -> records.Record:
+        """The fields of a record. Any "answers" go to a file of their own."""
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,13 @@ class Cell:
     label: str
     settings: TrainingSettings  # whose `steps` is set
     workload: Workload
+    revision: int = 1  # of the code, among those that one folder of runs has seen
 
     @property
     def id(self) -> str:
         """The same in every table, and at every budget unless the schedule depends on it."""
-        return ids.id_of(self.settings, self.workload.identity)
+        first = ids.id_of(self.settings, self.workload.identity)
+        return first if self.revision == 1 else f"{first}-r{self.revision}"
 
     @property
     def name(self) -> str:

@@ -11,6 +11,7 @@ from asreader_tf.settings import RECIPES, Settings
 from asreader_tf.training import make_task
 from cloze_reader import baselines, plots, reading
 from cloze_reader.corpus import Corpus
+from experiments import pictures
 from experiments.sweeps import fingerprints, records, sources
 from experiments.sweeps.cells import Cell
 from experiments.sweeps.runner import model_of
@@ -69,11 +70,24 @@ def find_data(benchmark: Benchmark, budget: str) -> Path:
     return sources.downloaded(official, "DATA")
 
 
+def recipe_for(benchmark: Benchmark, budget: str) -> str:
+    return benchmark.recipe if budget == "paper" else "fast"
+
+
 def settings_for(
     benchmark: Benchmark, budget: str, steps: int | None, changes: Mapping[str, object]
 ) -> Settings:
-    recipe = benchmark.recipe if budget == "paper" else "fast"
-    return from_recipe(RECIPES, recipe, _BUDGETS[budget] | dict(changes), steps)
+    return from_recipe(
+        RECIPES, recipe_for(benchmark, budget), _BUDGETS[budget] | dict(changes), steps
+    )
+
+
+def draw_accuracy(marks: Mapping[str, np.ndarray], test: Corpus, folder: Path) -> None:
+    shown = {row: marks[row] for row in (SINGLE, AVERAGE, FREQUENCY) if row in marks}
+    with pictures.styled():
+        pictures.save(
+            plots.accuracy_figure(shown, test, (pictures.WIDTH, 2.8)), folder / "accuracy"
+        )
 
 
 class ClozeWorkload:
@@ -90,6 +104,7 @@ class ClozeWorkload:
         sizes = f"{len(self.train):,} / {len(self.dev):,} / {len(self.test):,}"
         name = sources.named(data, file_digest(data) if official else "", official)
         self.description = {"data": name, "questions": f"{sizes} (training / validation / test)"}
+        self.summary: records.Record = {"test_digest": self.test.digest}
 
     def task(self, settings: Settings) -> loop.Task:
         return make_task(self.train, self.dev, settings)
@@ -104,9 +119,18 @@ class ClozeWorkload:
             for seed in range(models)
         ]
 
-    def compare(self, cells: Sequence[Cell], runs: Path, out: Path, method: str) -> records.Record:
+    def compare(self, cells: Sequence[Cell], folder: Path) -> None:
+        """Once every cell has ended, add the sound ones' marks to their table's `folder`."""
+        paths = {cell: records.record_path(folder.parent, cell.name) for cell in cells}
+        if not all(path.exists() for path in paths.values()):
+            return
+        if sound := [cell for cell in cells if records.read(paths[cell])["status"] == "finished"]:
+            sweep = folder / "sweep.json"
+            records.write(sweep, records.read(sweep) | self._marks(sound, folder))
+
+    def _marks(self, cells: Sequence[Cell], out: Path) -> records.Record:
         """Choose on validation, mark the test questions, and save the plots and the ensembles."""
-        readers = [ASReader.load(model_of(cell, runs)) for cell in cells]
+        readers = [ASReader.load(model_of(cell, out.parent)) for cell in cells]
         on_dev, on_test = (
             [reading.opinions(reader, corpus) for reader in readers]
             for corpus in (self.dev, self.test)
@@ -123,8 +147,7 @@ class ClozeWorkload:
                 Ensemble.of([readers[at] for at in taken]).save_whole(out / f"{name}.keras")
         marks[WORD_DISTANCE] = reading.marks(baselines.word_distance(self.test), self.test)
         marks[FREQUENCY] = reading.marks(baselines.frequency(self.test), self.test)
-        shown = {row: marks[row] for row in (SINGLE, AVERAGE, FREQUENCY) if row in marks}
-        plots.draw_accuracy(shown, self.test, out / "accuracy.png", f"Test accuracy. {method}")
+        draw_accuracy(marks, self.test, out)
         marks |= {cell.label: own for cell, own in zip(cells, singles, strict=True)}
         return {
             "members": {row: [cells[at].label for at in taken] for row, taken in members.items()},

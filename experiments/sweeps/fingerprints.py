@@ -1,91 +1,115 @@
-"""What a cell's model computes, in a few numbers: its outputs on a fixed text with fixed weights.
+"""What the code makes of a cell's settings, in a few numbers that only a real change moves.
 
-A weight's values follow from its shape alone, so renaming or reordering layers changes nothing.
+    outputs   on a short text, with fixed weights. Any backend and device gives the same.
+    trials    by backend and device, since their random draws and rounding differ: the weights that
+              a model starts from, its outputs on a long text, and one step of training.
+
+A fixed weight follows from its shape alone, every random draw has the same seed, and figures of
+weights are sorted. So renaming or reordering layers changes nothing.
 """
 
 import dataclasses
 import functools
 import math
+from collections.abc import Iterable
 from typing import Any
+from unittest import mock
 
 import keras
 import numpy as np
 
-import asreader_tf.settings
-import carc_tf.settings
-import cloze_reader.batches
-import cloze_reader.corpus
-from asreader_tf import ASReader, Question
-from carc_reader.reading import Reading
-from carc_tf import CARC, Example
+from experiments.sweeps.probes import PROBES, Probe, fixed
 from experiments.sweeps.records import Record
 from reader_core import stored
 from reader_core.errors import InputError
-from reader_core.text.vectors import Vectors
-from reader_core.text.vocabulary import Vocabulary
+from reader_core.layers import hardware
 from reader_core.training.settings import TrainingSettings
+from reader_core.types import Tensor
 
-TOLERANCE = 0.01  # in log-probability, which leaves room for a GPU's rounded products
-
-_WORDS = ["XXXXX", "ann", "met", "Bob", "in", "who", "left", ".", "?"]
-_PASSAGES = ("Ann met Bob in 1914 . Then Ann left .", "Bob left Oslo .")
-_SETTINGS = {"carc": carc_tf.settings.Settings, "asreader": asreader_tf.settings.Settings}
+# Most figures are logarithms, so these are about a share of a probability or a weight.
+_BETWEEN_DEVICES = 0.01
+_ON_ONE_DEVICE = {"CPU": 0.001, "GPU": 0.05}  # cards round their products, each in its own way
 
 
-def of(settings: TrainingSettings) -> Record:
-    return {"reader": settings.reader, "outputs": _outputs(_architecture(settings))}
+def of(settings: TrainingSettings, with_trials: bool = True) -> Record:
+    # Without the settings of training, rows which differ only in those are tried once.
+    return _take(settings.changed(dataclasses.asdict(TrainingSettings())), with_trials)
+
+
+def agree(now: Record, then: Record) -> bool:
+    """In all that both of them hold. Records of format 1 may have no trials."""
+    pairs = [(now["outputs"], then["outputs"], _BETWEEN_DEVICES)]
+    for place in now["trials"].keys() & then.get("trials", {}).keys():
+        tolerance = _ON_ONE_DEVICE[place.split()[-1]]
+        pairs.append((now["trials"][place], then["trials"][place], tolerance))
+    return all(
+        len(new) == len(old) and np.allclose(new, old, rtol=0, atol=tolerance, equal_nan=True)
+        for new, old, tolerance in pairs
+    )
 
 
 def has_changed(record: Record) -> bool:
     """Whether today's code makes another model of a record's settings than the one it measured."""
-    then = record["fingerprint"]
+    if not (then := record.get("fingerprint")):
+        return False
     try:
-        now = of(_SETTINGS[then["reader"]](**stored.settings(record["settings"])))["outputs"]
+        settings = PROBES[then["reader"]].settings_class(**stored.settings(record["settings"]))
+        now = of(settings, with_trials="trials" in then)
     except InputError:  # someone's own layer, whose file only their table's own command imports
         return False
-    same_size = len(now) == len(then["outputs"])
-    return not (same_size and np.allclose(now, then["outputs"], rtol=0, atol=TOLERANCE))
-
-
-def _architecture(settings: Any) -> Any:
-    """Without the settings of training, so that rows which differ only in those are built once."""
-    return settings.changed(dataclasses.asdict(TrainingSettings()))
+    return not agree(now, then)
 
 
 @functools.cache
-def _outputs(settings: Any) -> list[float]:
-    is_carc = isinstance(settings, carc_tf.settings.Settings)
-    log_probs = _of_carc(settings) if is_carc else _of_cloze(settings)
-    return [round(float(value), 4) for value in log_probs]
+def _take(settings: Any, with_trials: bool) -> Record:
+    keras.utils.set_random_seed(0)
+    with mock.patch("random.randint", return_value=1):  # where Keras gets each layer's seeds
+        probe = PROBES[settings.reader](settings)
+        start = _summary(weight.numpy() for weight in probe.model.trainable_weights)
+        for weight in probe.model.trainable_weights:
+            # Over the usual 1/√n, or a deep model's outputs would hardly show its first layers.
+            weight.assign(fixed(weight.shape) * min(1, 2 / math.sqrt((*weight.shape, 1)[0])))
+        outputs, trials = probe.log_probs(probe.short), {}
+        if with_trials:
+            place = f"{keras.backend.backend()} on a {'GPU' if hardware.gpus() else 'CPU'}"
+            trials[place] = _rounded([*start, *probe.log_probs(probe.long)[::5], *_one_step(probe)])
+    return {"reader": settings.reader, "outputs": _rounded(outputs), "trials": trials}
 
 
-def _of_carc(settings: carc_tf.settings.Settings) -> np.ndarray:
-    model = CARC.with_vectors(settings, Vectors(_WORDS, _fixed((len(_WORDS), 300))))
-    questions = ("Who met Bob ?", "Who left in 1914 , then ?")
-    reading = Reading(
-        model, [Example("", *pair) for pair in zip(questions, _PASSAGES, strict=True)]
-    )
-    inputs = reading.batcher.inputs(reading.corpus.passages, reading.corpus.questions)
-    return _run(model, inputs).swapaxes(1, 2)[inputs["passage"] > 0].ravel()
+def _one_step(probe: Probe) -> list[float]:
+    """The loss with dropout on, and how far each weight then moves."""
+    weights = probe.model.learnt_weights().values()
+    before = [weight.numpy().copy() for weight in weights]
+    stepper = _Losses(probe.model)
+    stepper.compile(keras.optimizers.SGD(1.0), run_eagerly=True, jit_compile=False)
+    loss = stepper.train_on_batch(probe.taught)
+    moves = (np.linalg.norm(new.numpy() - old) for new, old in zip(weights, before, strict=True))
+    return [loss, *sorted(math.log(0.01 + move) for move in moves)]
 
 
-def _of_cloze(settings: asreader_tf.settings.Settings) -> np.ndarray:
-    asked = ["Then", "XXXXX", "left", "."]
-    corpus = cloze_reader.corpus.Corpus.open(
-        Question("", text.split(), asked) for text in _PASSAGES
-    )
-    batcher = cloze_reader.batches.Batcher(corpus, Vocabulary(_WORDS), settings)
-    inputs = batcher.inputs([corpus[0], corpus[1]])
-    return np.log(_run(ASReader(settings, len(_WORDS)), inputs)[inputs["candidates"]])
+class _Losses(keras.Model):
+    """A reader's own training losses, which Keras then differentiates on any backend."""
+
+    def __init__(self, reader: Any) -> None:
+        super().__init__()
+        self.reader, self.built = reader, True
+
+    def call(self, batch: tuple[dict[str, Tensor], Tensor]) -> Tensor:
+        return self.reader.training_losses(*batch)
+
+    def compute_loss(self, x: Any, y: Any, y_pred: Tensor, *_: Any, **__: Any) -> Tensor:
+        return keras.ops.mean(y_pred) + sum(self.losses)
 
 
-def _run(model: keras.Model, inputs: dict[str, np.ndarray]) -> np.ndarray:
-    for weight in model.trainable_weights:
-        # Over the usual 1/√n, or a deep model's outputs would hardly depend on its first layers.
-        weight.assign(_fixed(weight.shape) * min(1, 2 / math.sqrt((*weight.shape, 1)[0])))
-    return keras.ops.convert_to_numpy(model(inputs))
+def _summary(arrays: Iterable[np.ndarray]) -> list[float]:
+    """Each array's size, and its direction."""
+    sizes, directions = [], []
+    for array in arrays:
+        size = 1e-6 + np.linalg.norm(array)
+        sizes.append(math.log(size))
+        directions.append(np.sum(array * fixed(array.shape), dtype=np.float64) / size)
+    return sorted(sizes) + sorted(directions)
 
 
-def _fixed(shape: tuple[int, ...]) -> np.ndarray:
-    # NumPy promises that this generator's stream never changes.
-    return np.asarray(np.random.RandomState(list(shape) or 0).standard_normal(shape), np.float32)
+def _rounded(values: Iterable[float]) -> list[float]:
+    return [round(float(value), 4) for value in values]

@@ -5,7 +5,6 @@ import datetime
 import gc
 import logging
 import math
-import re
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -49,21 +48,13 @@ def model_of(cell: Cell, runs: Path) -> Path:
     return records.record_path(runs, cell.name).with_suffix(".keras")
 
 
-def copy_models(cells: Sequence[Cell], runs: Path, folder: Path) -> list[Path]:
-    """Put each finished cell's best model beside a table's report, under the name of its row."""
-    copies, rows_repeat = [], len({cell.label for cell in cells}) < len(cells)
-    for cell in filter(lambda cell: _is_finished(cell, runs), cells):
-        row = cell.label + f" seed {cell.settings.seed}" * rows_repeat
-        name = "-".join(re.findall(r"[\w.]+", row.lower())) if len(cells) > 1 else ""
-        copy = folder / name / "model.keras"
-        source = (
-            model_of(cell, runs) if cell.workload.keeps_models else _folder_of(cell, runs).model
-        )
-        if source.exists():
-            with replacing(copy) as draft:
-                shutil.copy(source, draft)
-            copies.append(copy)
-    return copies
+def kept_files(cell: Cell, runs: Path) -> dict[str, Path]:
+    """A finished cell's best model and dev answers, by their names beside a report."""
+    model = model_of(cell, runs) if cell.workload.keeps_models else _folder_of(cell, runs).model
+    files = {"model.keras": model, records.ANSWERS: records.answers_path(runs, cell.name)}
+    return {
+        name: path for name, path in files.items() if _is_finished(cell, runs) and path.exists()
+    }
 
 
 def _folder_of(cell: Cell, runs: Path) -> RunFolder:
@@ -88,10 +79,13 @@ def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
 
     settings, folder = cell.settings, _folder_of(cell, runs)
     task = dataclasses.replace(cell.workload.task(settings), on_line=on_line)
+    outcome: records.Record
     try:
         run = loop.train(task, settings, folder, devices)
         history = run.history
-        outcome = {"status": "finished", "history": history, **cell.workload.measure(run)}
+        outcome = {"status": "finished", "history": history} | cell.workload.measure(run)
+        if (answers := outcome.pop("answers", None)) and devices.is_chief:
+            records.write_answers(records.answers_path(runs, cell.name), answers)
         if cell.workload.keeps_models and devices.is_chief:  # a larger budget replaces the folder's
             with replacing(model_of(cell, runs)) as draft:
                 shutil.copy(folder.model, draft)

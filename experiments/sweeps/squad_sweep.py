@@ -29,13 +29,23 @@ from reader_core.training.settings import from_recipe
 ARCHITECTURE_VERSION = 2  # raise it when the same settings would train another model
 TRAINING_SAMPLE = 1_000
 
+_TINY: dict[str, object] = {
+    "units": 16,
+    "char_units": 8,
+    "encoder_layers": 1,
+    "frequent_words": 1_000,
+}
 BUDGETS: dict[str, dict[str, object]] = {
     "paper": {"steps": PAPER_STEPS, "evaluate_every": 1_000},
     "short": {"steps": SHORT_STEPS, "evaluate_every": SHORT_EVALUATE_EVERY},
-    "smoke": {"steps": 20, "evaluate_every": 10, "batch_size": 10, "units": 16, "char_units": 8},
+    "smoke": {"steps": 20, "evaluate_every": 10, "batch_size": 10} | _TINY,
 }
 _OFFICIAL = {"train": official.TRAIN, "dev": official.DEV, "vectors": official.GLOVE}
-_SAMPLES = {"train": sources.DATA / "sample-train.json", "dev": sources.DATA / "sample-dev.json"}
+_SAMPLES = {
+    "train": sources.DATA / "sample-train.json",
+    "dev": sources.DATA / "sample-dev.json",
+    "vectors": sources.DATA / "sample-vectors.txt",
+}
 
 
 def find_files(budget: str, given: Mapping[str, Path | None]) -> dict[str, Path]:
@@ -53,7 +63,7 @@ def settings_for(
     budget: str, recipe: str, steps: int | None, changes: Mapping[str, object]
 ) -> Settings:
     # In any recipe, the tables test our reading of the paper's coattention.
-    reading = {"affinity": "trilinear", "fuse_product": True}
+    reading = {name: getattr(RECIPES["paper"], name) for name in ("affinity", "fuse_product")}
     return from_recipe(RECIPES, recipe, reading | BUDGETS[budget] | dict(changes), steps)
 
 
@@ -74,20 +84,21 @@ class SquadWorkload:
     def __init__(self, files: Mapping[str, Path], questions: int = 0) -> None:
         """With `questions`, it trains on a fixed sample of that many."""
         digests = {role: file_digest(path) for role, path in files.items()}
-        self.vectors = files.get("vectors")
+        self.vectors = files["vectors"]
         self.train = _sample(read_examples(files["train"]), questions)
         self.dev = [example for example in read_examples(files["dev"]) if example.answers]
         self.identity: object = (
-            ("carc", ARCHITECTURE_VERSION, digests.get("vectors")),
+            ("carc", ARCHITECTURE_VERSION, digests["vectors"]),
             *map(examples_digest, (self.train, self.dev)),
         )
-        self.description = {"train": "", "dev": "", "vectors": "the bundled model's"} | {
-            role: sources.named(path, digests[role], _OFFICIAL[role])
-            for role, path in files.items()
+        self.description = {
+            role: sources.named(files[role], digests[role], each)
+            for role, each in _OFFICIAL.items()
         }
         self.description["train"] += f", {len(self.train):,} questions"
         self.description["dev"] += f", {len(self.dev):,} questions"
-        self._answers: dict[str, str] | None = None
+        self.summary: records.Record = {"architecture": ARCHITECTURE_VERSION}
+        self._answers: list[str] | None = None
 
     def task(self, settings: Settings) -> loop.Task:
         self._answers = None
@@ -107,6 +118,7 @@ class SquadWorkload:
         return {
             "fingerprint": fingerprints.of(run.model.settings),
             "questions": {name: records.pack(values) for name, values in figures.items()},
+            "answers": {each.id: text for each, text in zip(self.dev, on_dev, strict=True)},
         }
 
     def _evaluate(self, reading: Reading) -> dict[str, float]:
@@ -119,33 +131,32 @@ def _sample(examples: list[Example], count: int) -> list[Example]:
     return [examples[index] for index in np.sort(chosen)]
 
 
-def _answers(model: CARC, examples: list[Example]) -> dict[str, str]:
+def _answers(model: CARC, examples: list[Example]) -> list[str]:
     return _texts(Reading(model, examples))
 
 
-def _texts(reading: Reading) -> dict[str, str]:
-    answers = zip(reading.examples, reading.answers(), strict=True)
-    return {example.id: found[0].answer for example, found in answers}
+def _texts(reading: Reading) -> list[str]:
+    """In order, since questions may share an id."""
+    return [reading.answer(row, spans[0]).answer for row, spans in enumerate(reading.spans(1))]
 
 
-def _capped(model: CARC, examples: list[Example], answers: dict[str, str]) -> dict[str, str]:
+def _capped(model: CARC, examples: list[Example], answers: list[str]) -> list[str]:
     """The answers under a limit on their length, which changes only those that are over it."""
-    lengths = {name: len(token_spans(text, model.token_pattern)) for name, text in answers.items()}
+    lengths = [len(token_spans(text, model.token_pattern)) for text in answers]
+    if not (rows := [row for row, length in enumerate(lengths) if length > CAPPED_TOKENS]):
+        return answers
     limited = model.copy()
     limited.settings = model.settings.changed({"longest_answer": CAPPED_TOKENS})
-    return answers | _answers(
-        limited, [each for each in examples if lengths[each.id] > CAPPED_TOKENS]
-    )
+    shorter = dict(zip(rows, _answers(limited, [examples[row] for row in rows]), strict=True))
+    return [shorter.get(row, text) for row, text in enumerate(answers)]
 
 
-def _figures(
-    model: CARC, examples: list[Example], answers: dict[str, str]
-) -> dict[str, np.ndarray]:
+def _figures(model: CARC, examples: list[Example], answers: list[str]) -> dict[str, np.ndarray]:
     return _scores(examples, answers) | {"loss": _losses(model, examples).round(2)}
 
 
-def _scores(examples: list[Example], answers: dict[str, str]) -> dict[str, np.ndarray]:
-    scores = 100 * np.array([question_scores(each, answers[each.id]) for each in examples])
+def _scores(examples: list[Example], answers: list[str]) -> dict[str, np.ndarray]:
+    scores = 100 * np.array(list(map(question_scores, examples, answers)))
     return dict(zip(("EM", "F1", "LCS F1"), scores.T, strict=True))
 
 

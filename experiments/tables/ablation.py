@@ -1,6 +1,6 @@
 """Table 3: each of the three modules added to a BiDAF base, and all of them."""
 
-from experiments.tables.declarations import Claim, Experiment, Row
+from experiments.tables.declarations import WHOLE_MODEL, Claim, Experiment, Row
 
 _NO_MODULES = {"filter": False, "self_attention": False}
 # BiDAF's attention ignores the last two. Fixing them lets every reading share those rows' cells.
@@ -17,6 +17,7 @@ EXPERIMENT = Experiment(
         Row("+ self-attention", BASE | {"self_attention": True}, paper="higher"),
         Row("all three", paper="+4.1 / +3.9"),
     ],
+    published=[WHOLE_MODEL, ("BiDAF, dev", "67.7 / 77.3")],
     claims=[
         Claim("The filter helps", "+ filter", ["BiDAF base"]),
         Claim("Coattention helps", "+ coattention", ["BiDAF base"]),

@@ -1,11 +1,26 @@
 """What a script declares: the rows of its table, and the paper's claims about them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 PAPER_STEPS = 50_000
 CAPPED_TOKENS = 15  # R-Net's longest answer
+WHOLE_MODEL = "CARC, the paper", "72.9 / 81.8"
+NOT_GIVEN = "not given"
+
+
+def scores_in(text: str, sign: str = "") -> tuple[float, float] | None:
+    """The EM and F1 of a text such as "72.9 / 81.8", if that is what it is."""
+    number = rf"({sign}\d+(?:\.\d+)?)"
+    found = re.fullmatch(rf"{number} ?/ ?{number}", text.strip())
+    return (float(found[1]), float(found[2])) if found else None
+
+
+def gains_in(text: str) -> tuple[float, float] | None:
+    """The same, of a text such as "+2.3 / +2.2"."""
+    return scores_in(text, "[+-]")
 
 
 @dataclass(frozen=True)
@@ -14,8 +29,9 @@ class Row:
 
     label: str
     changes: Mapping[str, object] = field(default_factory=dict)
-    paper: str = "not given"
+    paper: str = NOT_GIVEN  # EM and F1, their gains over the base, or words
     panel: str = ""  # rows of one panel share a plot
+    paper_curve: Sequence[tuple[int, float]] = ()  # steps, and the paper's EM there
 
 
 @dataclass(frozen=True)

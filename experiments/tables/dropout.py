@@ -1,6 +1,6 @@
 """Table 4: the keep probability, on training and on held-out questions."""
 
-from experiments.tables.declarations import Claim, Experiment, Row
+from experiments.tables.declarations import WHOLE_MODEL, Claim, Experiment, Row
 
 PAPER = {0.5: "worst on both", 0.6: "best", 0.65: "between", 0.7: "between", 0.8: "widest gap"}
 LABELS = {keep: f"keep {keep} (drop {1 - keep:.2g})" for keep in PAPER}
@@ -24,5 +24,6 @@ EXPERIMENT = Experiment(
         against_the_rest("0.5 is worst on training questions", 0.5, "train F1", lower=True),
     ],
     note="All figures are with dropout off. Training figures are on a fixed sample.",
+    published=[WHOLE_MODEL],
     short_questions=1_750,  # 1,000 steps on them are the paper's 29 epochs
 )

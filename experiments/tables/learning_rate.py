@@ -1,12 +1,13 @@
 """Figures 2 and 3: EM and F1 against steps, with the paper's optimiser and with ours."""
 
-from experiments.tables.declarations import Claim, Experiment, Row
+from experiments.tables.declarations import WHOLE_MODEL, Claim, Experiment, Row
 
 PAPER = {
     0.01: "71.3 EM at 25,000, then unstable",
     0.001: "72.7 EM at 40,000, the best",
     0.0001: "still rising at 50,000, the worst",
 }
+PAPER_CURVES = {0.01: [(25_000, 71.3)], 0.001: [(40_000, 72.7)]}
 RATES = {"Adadelta": [0.5, *PAPER], "Adam": list(PAPER)}
 NOISE = 1.0  # about two standard errors of EM on dev
 
@@ -31,11 +32,13 @@ EXPERIMENT = Experiment(
             {"optimizer": name.lower(), "learning_rate": rate},
             paper=PAPER.get(rate, "not run; R-Net's rate"),
             panel=name,
+            paper_curve=PAPER_CURVES.get(rate, ()),
         )
         for name, rates in RATES.items()
         for rate in rates
     ],
     claims=[claim for name in RATES for claim in claims_for(name)],
+    published=[WHOLE_MODEL],
     note="The paper names Adadelta, but its curves look like Adam's, so both are run. A late "
     "fall is the deepest in the second half, and a late rise is over the last fifth. They have no "
     f"intervals, and count from {NOISE:g} and {NOISE / 2:g} EM.",

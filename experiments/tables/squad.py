@@ -1,13 +1,13 @@
 """Table 2: CARC beside the published readers."""
 
-from experiments.tables.declarations import CAPPED_TOKENS, Claim, Experiment, Row
+from experiments.tables.declarations import CAPPED_TOKENS, WHOLE_MODEL, Claim, Experiment, Row
 
 _RNET_BATCH = 64
 
 EXPERIMENT = Experiment(
     name="squad",
     title="Table 2: CARC on SQuAD",
-    rows=[Row("CARC", paper="72.9 / 81.8")],
+    rows=[Row("CARC", paper=WHOLE_MODEL[1])],
     columns=("EM", "F1", "LCS F1", "capped EM", "capped F1"),
     claims=[
         Claim("CARC reaches 72.9 EM", "CARC", [72.9], "EM", or_equal=True),
@@ -25,7 +25,7 @@ EXPERIMENT = Experiment(
         ("S-Norm, test", "72.1 / 81.0"),
     ],
     published_curves={  # examples seen, and F1
-        "HKUST's R-Net (published)": [
+        "HKUST's R-Net": [
             (steps * _RNET_BATCH, f1)
             for steps, f1 in [(3_500, 60.0), (5_000, 70.0), (10_000, 75.5), (20_000, 77.9)]
         ]

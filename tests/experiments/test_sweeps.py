@@ -1,31 +1,29 @@
 import dataclasses
 import shlex
 import subprocess
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-import carc_tf.settings
-from carc_tf import layers
+import carc_tf
+from carc_reader.formats.predictions import read_predictions
 from experiments.__main__ import main
-from experiments.reports.squad_report import EXPERIMENTS
-from experiments.reports.statistics import Estimate, estimate, verdict
-from experiments.reports.writing import Figure
-from experiments.sweeps import fingerprints, records, sources, squad_sweep
+from experiments.sweeps import records, sources, squad_sweep
 from experiments.sweeps.cells import Cell
 from experiments.sweeps.runner import run_cells
-from experiments.tables.declarations import Claim
+from experiments.tables.carc import EXPERIMENTS
 from reader_core.errors import InputError
 from reader_core.text.downloads import Download
 from reader_core.training.loop import Task, open_devices
 from tests.reader_core.test_training import SETTINGS, Linear, make_batch
-from tests.support import PLAIN, ROOT, finish, invoke, kill_when, sets, start
+from tests.support import DEV, PLAIN, ROOT, finish, invoke, kill_when, sets, start
 
 
 class LinearWorkload:
     identity, description = "linear", {"data": "points"}
-    keeps_models = False
+    keeps_models, summary = False, {}
 
     def __init__(self):
         self.batches = 0
@@ -102,28 +100,24 @@ def test_rows_without_coattention_keep_their_cells_under_every_reading():
     assert changed == {"+ coattention", "all three"}
 
 
-def test_a_fingerprint_follows_what_is_computed_and_not_how(monkeypatch):
-    def has_changed(call):
-        monkeypatch.setattr(layers.Filter, "call", call)
-        fingerprints._outputs.cache_clear()
-        return fingerprints.has_changed(record)
+def test_questions_that_share_an_id_are_scored_by_position(tiny_carc):
+    def measured(rename):
+        workload = squad_sweep.SquadWorkload(squad_sweep.find_files("smoke", {}), questions=5)
+        answers = squad_sweep._answers(tiny_carc, workload.dev)
+        workload.dev = [
+            dataclasses.replace(each, id=rename(each.id), answers=(*each.answers, text))
+            for each, text in zip(workload.dev, answers, strict=True)
+        ]
+        return workload.measure(SimpleNamespace(model=tiny_carc))["questions"]
 
-    def refactored(self, passage, question, question_mask):
-        return original(self, passage, 3 * question, question_mask)  # cosines have no scale
-
-    def edited(self, passage, question, question_mask):
-        scaled, relevance = original(self, passage, question, question_mask)
-        return scaled * relevance[:, :, None], relevance
-
-    settings, original = carc_tf.settings.RECIPES["paper"].changed(PLAIN), layers.Filter.call
-    record = {"settings": dataclasses.asdict(settings), "fingerprint": fingerprints.of(settings)}
-    assert [has_changed(call) for call in (refactored, edited, original)] == [False, True, False]
+    shared = measured(lambda _: "")
+    assert shared == measured(str) and records.unpack(shared["EM"]).mean() == 100
 
 
 @pytest.mark.slow
-def test_a_killed_sweep_gives_the_same_tables(tmp_path, vector_file):
+def test_a_killed_sweep_gives_the_same_tables(tmp_path):
     def arguments(runs):
-        options = "--budget=smoke", "--steps=12", "--seeds=0,1", f"--vectors={vector_file}"
+        options = "--budget=smoke", "--steps=12", "--seeds=0,1"
         changes = sets(PLAIN | {"checkpoint_every": 2, "evaluate_every": 6})
         return "carc", "squad", *options, *changes, f"--runs={tmp_path / runs}"
 
@@ -140,12 +134,18 @@ def test_a_killed_sweep_gives_the_same_tables(tmp_path, vector_file):
     model = errors.splitlines()[-1].split()[-1]
     assert model.endswith("/carc-seed-1/model.keras") and carc_tf.load(model).settings.seed == 1
 
+    answers = read_predictions(Path(model).with_name(records.ANSWERS))
+    sweep = records.read(next(killed.glob("*/sweep.json")))
+    last = records.read(records.record_path(killed, sweep["cells"]["CARC"][1]))["history"][-1]
+    assert carc_tf.score(carc_tf.read_examples(DEV), answers)["f1"] == last["dev"]["f1"]
+    assert Path(model).stat().st_size < 1e6
+
     path = next(killed.glob("records/*.json"))
     record = records.read(path)
     record["fingerprint"]["outputs"][0] += 0.1
     records.write(path, record)
     assert "has changed" not in output
-    assert f"CARC ({path.stem})" in invoke(main, "report", f"--runs={killed}").stdout
+    assert "were trained:** CARC." in invoke(main, "report", f"--runs={killed}").stdout
 
 
 def test_a_cloze_sweep_prints_our_table_and_the_papers(tmp_path, untraced):
@@ -158,34 +158,9 @@ def test_a_cloze_sweep_prints_our_table_and_the_papers(tmp_path, untraced):
     assert not list((tmp_path / "copy").rglob("*.keras"))
     alone = invoke(main, "cloze", "cbt-NE", *options, "--models=1").stdout
     assert "| Average ensemble | not run |" in alone and "| Single model | not run" not in alone
-
-
-def test_differences_are_paired():
-    noisy = np.random.default_rng(0).normal(50, 30, size=(1, 900))
-    low, high = Estimate.of(noisy).interval
-    assert high - low == pytest.approx(2 * 1.96, rel=0.15)
-    assert (Estimate.of(noisy + 0.1) - Estimate.of(noisy)).interval == pytest.approx((0.1, 0.1))
-
-
-@pytest.mark.parametrize(
-    ("means", "options", "expected"),
-    [
-        ([3, 2], {}, "supported"),
-        ([3, 0.5], {}, "too noisy to tell"),
-        ([3, -2], {}, "contradicted"),
-        ([-2], {"lower": True}, "supported"),
-        ([-0.5], {"or_equal": True}, "supported"),
-    ],
-)
-def test_verdicts(means, options, expected):
-    differences = [Estimate(mean, mean + np.linspace(-1, 1, 99)) for mean in means]
-    assert verdict(Claim("", "", [], **options), differences) == expected
-
-
-def test_a_change_along_a_curve_has_no_interval():
-    run = {"history": [{"dev": {"exact_match": em}} for em in (10, 50, 60, 57, 62)]}
-    shown = [str(Figure(estimate([run], f"late {way} in EM") - 1)) for way in ("fall", "rise")]
-    assert shown == ["2.0", "4.0"]
+    first, second = (tmp_path / f"cbt-ne-fast-smoke-4{end}" for end in ("", "-v2"))
+    assert (first / "README.md").read_text() in table and (first / "average.keras").exists()
+    assert (second / "README.md").read_text() in alone
 
 
 def test_a_download_that_fails_names_the_file_its_place_and_the_smoke_budget(tmp_path, monkeypatch):

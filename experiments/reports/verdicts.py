@@ -1,0 +1,68 @@
+"""What a table's runs say about the paper's claims, and what they can't say."""
+
+from collections.abc import Mapping
+
+from experiments.reports.statistics import NOT_REPRODUCED, SUPPORTED, estimate, verdict
+from experiments.reports.writing import Figure, Row
+from experiments.sweeps.records import Record
+from experiments.tables import learning_rate
+from experiments.tables.declarations import PAPER_STEPS, Claim, Experiment
+
+Runs = Mapping[str, list[Record]]  # by row, one for each seed
+
+_LEANINGS = {SUPPORTED: "agrees", NOT_REPRODUCED: "falls short"}
+_PAPERS_OPTIMISER = "adadelta", 0.001
+
+
+def style_of(measure: str) -> str:
+    return ".2f" if "loss" in measure else ".1f"
+
+
+def judge(claim: Claim, whole: Runs, sweep: Record) -> Row:
+    """`whole` has the rows whose every seed has finished."""
+    row: Row = {"The paper's claim": claim.text}
+    if any(isinstance(each, str) and each not in whole for each in (claim.row, *claim.than)):
+        return row | {"Our runs": "can't tell: a row diverged or was not run"}
+    own = estimate(whole[claim.row], claim.measure)
+    differences = [
+        own - (estimate(whole[other], claim.measure) if isinstance(other, str) else other)
+        for other in claim.than
+    ]
+    found = verdict(claim, differences)
+    if not _is_full(sweep):
+        # Rows of equal length can be compared early. A figure of a finished run can't.
+        between_rows = all(isinstance(each, str) for each in claim.than)
+        leaning = f"; so far it {_LEANINGS.get(found, 'is within the noise')}"
+        found = f"too short to tell{leaning if between_rows else ''}"
+    shown = "; ".join(
+        f"{Figure(difference, '+' + style_of(claim.measure))} against {other}"
+        for difference, other in zip(differences, claim.than, strict=True)
+    )
+    if own.is_bare:  # with no interval, its difference from a threshold would say no more
+        shown = f"{Figure(own)}, where {claim.than[0]} counts"
+    return row | {"Our runs": found, "Evidence": f"{claim.measure}: {shown}"}
+
+
+def caveats(experiment: Experiment, sweep: Record, runs: Runs) -> str:
+    found = []
+    settings = [run["settings"] for own in runs.values() for run in own]
+    optimisers = {(each["optimizer"], each["learning_rate"]) for each in settings}
+    if optimisers - {_PAPERS_OPTIMISER} and experiment is not learning_rate.EXPERIMENT:
+        used = " or ".join(f"{name.capitalize()} at {rate}" for name, rate in sorted(optimisers))
+        found.append(f"These runs use {used}, where the paper names Adadelta at 0.001.")
+    if experiment.short_questions and sweep["budget"] == "short":
+        found.append(f"Training is scaled down to {experiment.short_questions:,} questions.")
+    if sweep["budget"] == "smoke":
+        found.append("A smoke run tests the code on a tiny model. Its figures mean nothing.")
+    elif not _is_full(sweep):
+        found.append(
+            f"The paper trains for {PAPER_STEPS:,} steps. After {sweep['steps']:,}, a table shows "
+            "which model starts faster, not which ends better."
+        )
+    if len(sweep["seeds"]) == 1:
+        found.append("With one seed, the intervals leave out the spread between seeds.")
+    return " ".join(found)
+
+
+def _is_full(sweep: Record) -> bool:
+    return sweep["steps"] >= PAPER_STEPS and sweep["budget"] == "paper"

@@ -1,0 +1,8 @@
+"""CARC's tables, by name."""
+
+from experiments.tables import ablation, dropout, learning_rate, squad
+
+EXPERIMENTS = {
+    script.EXPERIMENT.name: script.EXPERIMENT
+    for script in (squad, ablation, learning_rate, dropout)
+}

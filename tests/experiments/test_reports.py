@@ -1,0 +1,137 @@
+import csv
+import dataclasses
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+from carc_reader.intervals import Estimate
+from experiments import Claim, Experiment, Row
+from experiments.reports import latex, method
+from experiments.reports.report import publish, write_report
+from experiments.reports.statistics import estimate, verdict
+from experiments.reports.writing import Figure, markdown
+from experiments.sweeps import records
+from experiments.sweeps.squad_sweep import ARCHITECTURE_VERSION
+from experiments.tables.carc import EXPERIMENTS
+from tests.support import ROOT
+
+LABELS = [
+    "[a](b) | <b>*c*</b> _d_ `e` &amp; ~~f~~",
+    r"50% of $x_1^2$ & #3 {\input{absent}} -- \\",
+    '=1+1 "α ≥ é" «ą» 自注意力',
+]
+MACHINE = "CPU (AMD EPYC, AVX2, 1 core), tensorflow, float32"
+
+
+def made_up(runs, experiment, steps=50_000, evaluations=3):
+    """A sweep whose every row scores less than the one above it."""
+    cells = {row.label: [f"{at}-{steps}"] for at, row in enumerate(experiment.rows)}
+    for at, (name,) in enumerate(cells.values()):
+        scores = records.pack(100.0 * (np.arange(200) < 120 - 20 * at))
+        dev = {"exact_match": 60.0 - 10 * at, "f1": 60.0 - 10 * at}
+        record = {
+            "settings": {"seed": 0, "batch_size": 50, "optimizer": "adam", "learning_rate": 0.001},
+            "hardware": MACHINE,
+            "status": "finished",
+            "history": [{"step": steps // left, "dev": dev} for left in range(evaluations, 0, -1)],
+            "questions": {"EM": scores, "F1": scores},
+        }
+        records.write(records.record_path(runs, name), record)
+    sweep = {"experiment": experiment.name, "recipe": "paper", "budget": "paper", "steps": steps}
+    sweep |= {"seeds": [0], "changes": {}, "data": {"dev": "dev.json"}, "note": "", "cells": cells}
+    sweep |= {"declared": dataclasses.asdict(experiment), "architecture": ARCHITECTURE_VERSION}
+    records.write(runs / "table" / "sweep.json", sweep)
+    return runs / "table"
+
+
+def test_a_sweep_of_format_1_opens_and_is_marked_as_of_the_earlier_reading(tmp_path):
+    shutil.copytree(ROOT / "tests" / "stored" / "sweep-1", tmp_path, dirs_exist_ok=True)
+    text = write_report(tmp_path / "squad-short")
+    assert "| CARC | 45.4 [44.5, 46.4] | 58.0 [57.1, 58.8] |" in text and "has changed" not in text
+    assert "earlier reading" in text
+    assert "earlier reading" in (tmp_path / "squad-short" / "table.tex").read_text()
+
+
+def test_a_shortfall_is_not_reproduced_and_the_csv_has_plain_numbers(tmp_path):
+    text = write_report(folder := made_up(tmp_path, EXPERIMENTS["ablation"]))
+    assert "| The filter helps | not reproduced |" in text and "earlier reading" not in text
+    rows = list(csv.DictReader((folder / "table.csv").read_text().splitlines()))
+    assert all(float(x) for row in rows for x in list(row.values())[2:] if x)
+    assert [float(rows[2][name]) for name in ("F1", "delta F1", "paper delta F1")] == [40, -20, 2.2]
+    assert r"+ coattention & $40.0$ & $40.0$ & $-20.0_{\pm " in (folder / "table.tex").read_text()
+    assert all((folder / name).read_bytes()[:4] == b"%PDF" for name in ("table.pdf", "curves.pdf"))
+
+
+@pytest.mark.parametrize(("steps", "published"), [(50_000, True), (1_000, False)])
+def test_one_point_is_no_figure_and_only_full_rows_publish_answers(tmp_path, steps, published):
+    folder = made_up(tmp_path / "runs", Experiment("one", "One", [Row("a")]), steps, evaluations=1)
+    records.write_answers(folder / records.ANSWERS, {"1": "Ann"})
+    (folder / "table.png").write_text("an earlier report's")
+    assert "![" not in write_report(folder) and not list(folder.glob("*.p*"))
+    publish(folder, tmp_path)
+    assert (tmp_path / "table" / records.ANSWERS).exists() == published
+    assert (records.ANSWERS in (tmp_path / "table" / "README.md").read_text()) == published
+
+
+def test_labels_stay_text_in_markdown():
+    tokens = MarkdownIt("js-default").parse(markdown([{"Row": label} for label in LABELS]))
+    cells = [token.children for token in tokens if token.type == "inline"][1:]
+    assert [[(x.type, x.content) for x in cell] for cell in cells] == [
+        [("text", x)] for x in LABELS
+    ]
+
+
+def test_labels_stay_text_in_latex():
+    assert latex.as_text(r"[5%] \x_{1} -- α") == r"{[}5\%] \textbackslash{}x\_\{1\} -{}- $\alpha$"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no TeX")
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_a_table_compiles_with_no_package_whatever_its_labels(tmp_path):
+    own = Experiment("own", " ".join(LABELS), [Row(x, paper=x) for x in LABELS], base=LABELS[0])
+    write_report(folder := made_up(tmp_path, own))
+    document = r"\documentclass{article}\begin{document}\input{table}\end{document}"
+    (folder / "paper.tex").write_text(document)
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper"]
+    done = subprocess.run(command, cwd=folder, capture_output=True)
+    assert done.returncode == 0, done.stdout[-800:]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "expected"),
+    [
+        ([MACHINE, MACHINE], "1 core of AMD EPYC; tensorflow; float32"),
+        (
+            [f"{MACHINE}, then CPU (Intel(R) Xeon(R) CPU @ 2.60GHz, 2 cores), torch, float32"],
+            "1 or 2 cores of AMD EPYC or Intel Xeon; tensorflow or torch; float32",
+        ),
+        (["Tesla T4, Tesla T4, torch, float16"], "Tesla T4, Tesla T4; torch; float16"),
+        ([], "not run"),
+    ],
+)
+def test_the_hardware_is_one_line(recorded, expected):
+    assert method.hardware(recorded) == expected
+
+
+@pytest.mark.parametrize(
+    ("means", "options", "expected"),
+    [
+        ([3, 2], {}, "supported"),
+        ([3, 0.5], {}, "too noisy to tell"),
+        ([3, -2], {}, "not reproduced"),
+        ([-2], {"lower": True}, "supported"),
+        ([-0.5], {"or_equal": True}, "supported"),
+    ],
+)
+def test_verdicts(means, options, expected):
+    differences = [Estimate(mean, mean + np.linspace(-1, 1, 99)) for mean in means]
+    assert verdict(Claim("", "", [], **options), differences) == expected
+
+
+def test_a_change_along_a_curve_has_no_interval():
+    run = {"history": [{"dev": {"exact_match": em}} for em in (10, 50, 60, 57, 62)]}
+    shown = [str(Figure(estimate([run], f"late {way} in EM") - 1)) for way in ("fall", "rise")]
+    assert shown == ["2.0", "4.0"]
