@@ -29,10 +29,14 @@ def log_answerable(logits: np.ndarray) -> np.ndarray:
     return -np.logaddexp(0, -totals.sum(axis=1))
 
 
+def log_odds(probability: np.ndarray | float) -> np.ndarray:
+    probability = np.clip(probability, 1e-30, CERTAINTY)
+    return np.log(probability) - np.log1p(-probability)
+
+
 def evidence(probability: np.ndarray, log_answerable: np.ndarray) -> np.ndarray:
     """(..., 3), given a span's `probability` among the spans of its passage."""
-    overall = np.clip(np.float64(probability) * np.exp(log_answerable), 1e-30, CERTAINTY)
-    odds = np.log(overall) - np.log1p(-overall)
+    odds = log_odds(np.float64(probability) * np.exp(log_answerable))
     return np.stack([np.ones_like(odds), odds, log_answerable], axis=-1)
 
 

@@ -24,7 +24,7 @@ from reader_cli.cache import cache
 from reader_cli.compare import compare
 from reader_cli.conversation import converse
 from reader_cli.models import import_carc_tf, layers_option, model_option, open_reader
-from reader_cli.output import print_answers, print_json
+from reader_cli.output import count_skipped, explain_decline, print_answers, print_json
 from reader_core.errors import InputError
 from reader_core.files import write_text
 
@@ -87,7 +87,7 @@ def ask(
     if sys.stdin is None and (question is None or context_file == STANDARD_INPUT):
         raise InputError("standard input is closed")
     if documents:
-        answer = carc_reader.Documents(documents, open_reader(model)).top_answers
+        answer = (asked := carc_reader.Documents(documents, open_reader(model))).top_answers
     else:
         text = options.read_context(context, context_file)
         answer = functools.partial(open_reader(model).top_answers, context=text)
@@ -98,11 +98,15 @@ def ask(
             print_json([dataclasses.asdict(found) for found in answers])
         else:
             print_answers(answers, ranked=top_k > 1)
-        best, subject = answers[0], "documents don't" if documents else "text doesn't"
-        if not best.answer:
-            logger.info("The %s seem to answer that (the best score is %.2f)", subject, best.score)
-        elif best.score < LOW_SCORE:
+        sys.stdout.flush()  # the notes come after it
+        if not (best := answers[0]).answer:
+            explain_decline(best)
+            if documents:
+                count_skipped(asked)
+        elif best.score < (MIN_SCORE if documents else LOW_SCORE):
             logger.warning("the score is only %.2f, so the answer is likely wrong", best.score)
+        elif len(answers) < top_k and not threshold:
+            logger.info("--min-score 0 shows the less likely answers too")
 
     if question is None:
         converse(reply, unanswered="[]" if as_json else "")
@@ -205,6 +209,8 @@ def _answer_all(
             declined,
             len(answers),
         )
+        if documents:
+            count_skipped(asked)
     return answers
 
 

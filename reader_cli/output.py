@@ -1,13 +1,16 @@
-"""Results on standard output."""
+"""Results on standard output, and why there are none on standard error."""
 
 import json
+import logging
 import re
 import sys
 from collections.abc import Sequence
 
 import click
 
-from carc_reader import Answer, Evidence
+from carc_reader import Answer, Documents, Evidence
+
+logger = logging.getLogger(__name__)
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -22,10 +25,26 @@ def print_answers(answers: Sequence[Answer], ranked: bool) -> None:
         text = found.answer
         print_text(f"{found.score:.4f}  {' '.join(text.split())}" if ranked and text else text)
         if isinstance(found, Evidence) and text:
-            print_text(f"  {found.source}, {found.place}" + f" ({found.score:.2f})" * (not ranked))
+            score = "" if ranked else f" ({found.score:.2f})"
+            print_text(f"  {found.source}, {found.place}{score}")
             before, after = found.sentence[: found.start], found.sentence[found.end :]
             span = click.style(_shown(f"[{text}]"), fg="black", bg="yellow")
             click.echo(f"  {_shown(before)}{span}{_shown(after)}")  # which drops colour in a pipe
+
+
+def explain_decline(empty: Answer) -> None:
+    subject = "documents don't" if isinstance(empty, Evidence) else "text doesn't"
+    logger.info("The %s seem to answer that (the best score is %.2f)", subject, empty.score)
+    if isinstance(empty, Evidence) and empty.closest:
+        logger.info("The closest sentences:")
+        for found in empty.closest:
+            logger.info("  %s, %s\n    %s", found.source, found.place, found.sentence)
+
+
+def count_skipped(documents: Documents) -> None:
+    if skipped := len(documents.skipped):
+        files = "1 file was" if skipped == 1 else f"{skipped:,} files were"
+        logger.info("%s skipped, which `carc index` lists", files)
 
 
 def print_text(text: str) -> None:

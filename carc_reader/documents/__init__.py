@@ -1,6 +1,7 @@
 """Asking files and folders: their text, an index of it, and answers with their evidence."""
 
-from carc_reader.documents.asking import Documents, Evidence
+from carc_reader.documents.asking import Documents
+from carc_reader.documents.evidence import Evidence
 from carc_reader.documents.formats.extraction import read_text
 
 __all__ = ["Documents", "Evidence", "read_text"]

@@ -12,15 +12,27 @@ from carc_reader.documents.terms import TOKENIZER, searchable
 from carc_reader.documents.walking import File
 from reader_core.errors import InputError
 
-SCHEMA = f"""
+# A few passages can't tell which words are rare: in three, BM25 ignores a word that two share.
+# So the table of words begins with so many made-up ones, of a usual length, that match nothing.
+FILLERS, _FILLER = 100, "0x0x " * 100
+
+_SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp TEXT, unit TEXT, problem TEXT);
 CREATE TABLE IF NOT EXISTS passages (
-    id INTEGER PRIMARY KEY, file INTEGER, topic TEXT, text TEXT, places TEXT);
+    id INTEGER PRIMARY KEY, file INTEGER, topic TEXT, text TEXT, layout TEXT);
 CREATE INDEX IF NOT EXISTS passages_by_file ON passages (file);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
     topic, text, content = '', tokenize = '{TOKENIZER}');
 """
+
+
+def prepare(database: sqlite3.Connection) -> None:
+    database.executescript(_SCHEMA)
+    if not database.execute("SELECT 1 FROM words WHERE rowid = -1").fetchone():
+        rows = [(number, _FILLER) for number in range(-FILLERS, 0)]
+        database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", rows)
+        database.commit()
 
 
 def add(database: sqlite3.Connection, path: Path, file: File, is_named: bool) -> None:
@@ -28,9 +40,11 @@ def add(database: sqlite3.Connection, path: Path, file: File, is_named: bool) ->
     paragraphs, problems, unit = _read(path, file, is_named)
     row = os.fsencode(path), file.stamp, unit, _storable("; ".join(problems))
     number = database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-    for text, places, heading in passages_of(paragraphs):
-        topic, text = _storable(f"{path.stem} {heading}"), _storable(text)
-        own = number, topic, text, json.dumps(places)
+    layouts: dict[tuple[str, str], list] = {}  # a passage that is repeated is kept once
+    for text, *layout, heading in passages_of(paragraphs):
+        layouts.setdefault((_storable(f"{path.stem} {heading}"), _storable(text)), layout)
+    for (topic, text), layout in layouts.items():
+        own = number, topic, text, json.dumps(layout)
         passage = database.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", own).lastrowid
         words = passage, searchable(topic), searchable(text)
         database.execute("INSERT INTO words (rowid, topic, text) VALUES (?, ?, ?)", words)

@@ -1,7 +1,6 @@
 """The retriever: a full-text index of some files, in the cache, that keeps up with them."""
 
 import contextlib
-import json
 import logging
 import os
 import sqlite3
@@ -10,34 +9,18 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from carc_reader.documents.database import SCHEMA, add, keep_only
-from carc_reader.documents.formats.paragraphs import Places
+from carc_reader.documents.database import add, keep_only, prepare
 from carc_reader.documents.index_files import IndexFiles, remove_orphans, stored_indexes
-from carc_reader.documents.sentences import best_sentence_scores
-from carc_reader.documents.terms import any_of, terms_of
+from carc_reader.documents.searching import Hit, hits
 from carc_reader.documents.walking import File, is_unchanged, walk
 from reader_core.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-_SEARCH = """
-SELECT -rank, text, places, unit, path
-FROM (SELECT rowid, rank FROM words WHERE words MATCH ? ORDER BY rank LIMIT ?) AS found
-JOIN passages ON passages.id = found.rowid JOIN files ON files.id = file ORDER BY rank, path
-"""
-_SENTENCE_WEIGHT = 1.5  # against the passage's BM25; chosen on training articles
 _COMMIT_SECONDS = 2  # of work that a kill may lose
 _DAMAGE = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
 
 Result = TypeVar("Result")
-
-
-class Hit(NamedTuple):
-    score: float  # the passage's BM25, and its best sentence's match
-    text: str
-    places: Places
-    unit: str
-    source: str
 
 
 class Problem(NamedTuple):
@@ -78,14 +61,9 @@ class Index:
 
     def search(self, questions: Sequence[str], count: int) -> list[list[Hit]]:
         """Each question's best passages, best first."""
-
-        def hits(database: sqlite3.Connection, query: str) -> Iterator[Hit]:
-            for score, text, places, unit, path in database.execute(_SEARCH, (query, count)):
-                yield Hit(score, text, json.loads(places), unit, self._source(path))
-
-        queries = [any_of(*words, *pairs) for words, pairs in map(terms_of, questions)]
-        found = self._with_database(lambda own: [[*hits(own, q)] if q else [] for q in queries])
-        return list(map(_reranked, questions, found))
+        return self._with_database(
+            lambda database: [hits(database, each, count, self._source) for each in questions]
+        )
 
     def contents(self) -> Contents:
         def count(database: sqlite3.Connection) -> Contents:
@@ -129,7 +107,7 @@ class Index:
                 stored.database.unlink()
             stored.create(self._roots)
             with stored.connected() as database:
-                database.executescript(SCHEMA)
+                prepare(database)
                 yield database
 
     def _refresh(self, database: sqlite3.Connection) -> list[Problem]:
@@ -163,12 +141,3 @@ class Index:
                 in_use_or_damaged = contextlib.suppress(OSError, sqlite3.Error)
                 with in_use_or_damaged, other.locked(wait=False), other.connected() as database:
                     keep_only(database, is_unchanged)
-
-
-def _reranked(question: str, hits: list[Hit]) -> list[Hit]:
-    matches = best_sentence_scores(question, [hit.text for hit in hits])
-    scored = (
-        hit._replace(score=hit.score + _SENTENCE_WEIGHT * match)
-        for hit, match in zip(hits, matches, strict=True)
-    )
-    return sorted(scored, key=lambda hit: -hit.score)

@@ -11,6 +11,9 @@ from typing import NamedTuple
 from carc_reader.documents.formats.paragraphs import Paragraph, Places, place_at
 
 PARAGRAPH_BREAK = "\n\n"
+SECTION_NUMBER = (
+    r"(?:(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.?|(?:\d{1,3}|[IVX]{1,5})\.)"  # 4.2, 7. or IV.
+)
 
 # In characters. A paragraph that is short, or follows a short one, joins it up to USUAL.
 SHORT, USUAL, LONGEST = 250, 1_000, 1_600
@@ -20,12 +23,14 @@ _SENTENCE_END = re.compile(
     r"""[.!?]["'”’)\]]{0,3}(?:\[\w+\])* (?=["'“‘(\[]?[^\Wa-z])|[。！？]|\n\n"""
 )
 _ABBREVIATED = re.compile(rf"\b(?:[A-Z]|{_ABBREVIATIONS})$")
+_NUMBERED = re.compile(rf"^{SECTION_NUMBER}\Z", re.MULTILINE)
 
 
 class Passage(NamedTuple):
     text: str  # with PARAGRAPH_BREAK between its paragraphs
     places: Places
-    heading: str  # the latest one before it
+    headings: list[int]  # where those in it start
+    heading: str = ""  # the latest one before it
 
 
 def passages_of(paragraphs: Iterable[Paragraph]) -> Iterator[Passage]:
@@ -34,24 +39,30 @@ def passages_of(paragraphs: Iterable[Paragraph]) -> Iterator[Passage]:
         if passage and _joins(len(passage.text), has_body, len(text), is_heading):
             before = passage.text + PARAGRAPH_BREAK
             moved = [(offset + len(before), place) for offset, place in places]
-            passage = Passage(before + text, passage.places + moved, passage.heading)
+            headings = [*passage.headings, len(before)] if is_heading else passage.headings
+            passage = Passage(before + text, passage.places + moved, headings, passage.heading)
         else:
             if passage:
                 yield passage
-            passage, has_body = Passage(text, places, "" if is_heading else heading), False
+            passage = Passage(text, places, *(([0], "") if is_heading else ([], heading)))
+            has_body = False
         has_body |= not is_heading
         heading = text[:SHORT] if is_heading else heading
     if passage:
         yield passage
 
 
+def sentence_edges(text: str) -> list[int]:
+    return [0, *_sentence_starts(text), len(text)]
+
+
 def sentences_of(text: str) -> list[str]:
-    return [text[a:b] for a, b in itertools.pairwise(_sentence_edges(text))]
+    return [text[a:b] for a, b in itertools.pairwise(sentence_edges(text))]
 
 
 def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
     """The edges of the sentence, or sentences, that hold a span."""
-    edges = _sentence_edges(text)
+    edges = sentence_edges(text)
     first, last = edges[bisect_right(edges, start) - 1], edges[bisect_left(edges, end)]
     return first, max(end, first + len(text[first:last].rstrip()))
 
@@ -84,12 +95,11 @@ def _pieces(paragraph: Paragraph) -> Iterator[Paragraph]:
         start = stop
 
 
-def _sentence_edges(text: str) -> list[int]:
-    return [0, *_sentence_starts(text), len(text)]
-
-
 def _sentence_starts(text: str) -> Iterator[int]:
     for found in _SENTENCE_END.finditer(text):
         at = found.start()
-        if found[0][0] != "." or not _ABBREVIATED.search(text, max(at - 5, 0), at):
+        if found[0][0] != "." or not (
+            _ABBREVIATED.search(text, max(at - 5, 0), at)
+            or _NUMBERED.search(text, max(at - 15, 0), at + 1)
+        ):
             yield found.end()

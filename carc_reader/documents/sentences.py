@@ -1,26 +1,28 @@
-"""How well each passage's best sentence matches a question, which BM25 on passages can't tell."""
+"""How much of a question each sentence of a passage holds, which BM25 on passages can't tell."""
 
 import contextlib
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from carc_reader.documents.passages import sentences_of
-from carc_reader.documents.terms import TOKENIZER, any_of, searchable, terms_of
-from carc_reader.matching import PAIR_WEIGHT, term_scores
+from carc_reader.documents.terms import TOKENIZER, any_of, searchable
 
 
-def best_sentence_scores(question: str, passages: Sequence[str]) -> list[float]:
-    """A shared term counts by its rarity among these passages' sentences."""
-    words, pairs = terms_of(question)
-    sentences = list(map(sentences_of, passages))
-    held = holding([each for own in sentences for each in own], words + pairs)
-    scores = np.repeat([1, PAIR_WEIGHT], [len(words), len(pairs)]) @ term_scores(held)
-    return [own.max() for own in np.split(scores, np.cumsum([*map(len, sentences)]))[:-1]]
+def coverage(worth: Mapping[str, float], passages: Sequence[tuple[str, str]]) -> list[np.ndarray]:
+    """For each (topic, text), a figure from 0 to 1 for each sentence: the mean of two shares of
+    the `worth` of the question's words, that in the sentence and that in the whole passage. A
+    word of the topic counts as in both."""
+    texts = [[topic, *sentences_of(text)] for topic, text in passages]
+    held = _holding([each for own in texts for each in own], list(worth))
+    shares, covered = np.fromiter(worth.values(), float) / sum(worth.values()), []
+    for own in np.split(held, np.cumsum([*map(len, texts)]), axis=1)[:-1]:
+        covered.append((shares @ (own[:, :1] | own[:, 1:]) + shares @ own.any(axis=1)) / 2)
+    return covered
 
 
-def holding(texts: Sequence[str], terms: Sequence[str]) -> np.ndarray:
+def _holding(texts: Sequence[str], terms: Sequence[str]) -> np.ndarray:
     """(terms, texts): which has which, as the index would tell it."""
     held = np.zeros((len(terms), len(texts)), bool)
     with contextlib.closing(sqlite3.connect(":memory:")) as database:

@@ -4,19 +4,22 @@ import functools
 import html
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 import carc_reader
-from carc_reader import Documents, Example
-from carc_reader.documents.asking import MIN_SCORE, PASSAGES
-from carc_reader.documents.index import Index
+from carc_reader import Answer, Documents, Example
+from carc_reader.chances import RIGHT_F1
+from carc_reader.documents.asking import MIN_SCORE
+from carc_reader.scoring import question_scores
 from experiments.benchmark import memory
 from experiments.benchmark.timing import seconds
 from experiments.bundled.documents import articles_of
@@ -55,34 +58,31 @@ def main(context: click.Context) -> None:
 @click.argument("data", type=options.FILE)
 @click.option("--articles", type=options.FILE, help="A SQuAD file whose articles distract.")
 @click.option("--books", type=Path, multiple=True, help="Other files and folders that do.")
+@click.option("--questions", type=click.IntRange(1), help="Ask only a sample of so many.")
 @model_option
 @click.pass_obj
 def accuracy(
-    scratch: Path, data: Path, articles: Path | None, books: tuple[Path, ...], model: str | None
+    scratch: Path,
+    data: Path,
+    articles: Path | None,
+    books: tuple[Path, ...],
+    questions: int | None,
+    model: str | None,
 ) -> None:
-    """F1 on the folder, and how often the right file answers and the right passage is found."""
+    """F1 on the folder, how often the right file answers, and what the default score lets by."""
     reader, examples = carc_reader.load(model), carc_reader.read_examples(data)
     files, paths = write_articles(examples, scratch / "own"), [scratch / "own", *books]
     if articles:
         write_articles(carc_reader.read_examples(articles), scratch / "others")
         paths.append(scratch / "others")
+    examples = random.Random(0).sample(examples, min(questions or len(examples), len(examples)))
     found = Documents(paths, reader).answer_all(examples, min_score=0)
-    hits = Index(paths).search([each.question for each in examples], PASSAGES)
-    ranks = [
-        _rank(example, (hit.text for hit in own))
-        for example, own in zip(examples, hits, strict=True)
-    ]
-    kept = [each.answer if each.score >= MIN_SCORE else "" for each in found]
+    pairs = list(zip(examples, found, strict=True))
     figures = {
-        "paragraph f1": _f1(examples, (x.answer for x in reader.answer_all(examples, min_score=0))),
-        "folder f1": _f1(examples, (each.answer for each in found)),
-        f"folder f1 at {MIN_SCORE}": _f1(examples, kept),
-        f"declined at {MIN_SCORE}": _percent(not each for each in kept),
-        "right file": _percent(
-            a.source == str(files[x.title]) for x, a in zip(examples, found, strict=True)
-        ),
-        "right passage first": _percent(rank == 0 for rank in ranks),
-        f"right passage in {PASSAGES}": _percent(rank < PASSAGES for rank in ranks),
+        "f1": _f1(examples, (each.answer for each in found)),
+        "right file": _percent(a.source == str(files[x.title]) for x, a in pairs),
+        "answered": _percent(each.score >= MIN_SCORE for each in found),
+        "right of those": _percent(is_right(x, a) for x, a in pairs if a.score >= MIN_SCORE),
     }
     print_json(figures)
 
@@ -146,14 +146,12 @@ def write_articles(examples: Sequence[Example], folder: Path) -> dict[str, Path]
     return files
 
 
-def _rank(example: Example, passages: Iterable[str]) -> int:
-    """Of the first passage that has the answer, and is the question's own or a part of it."""
-    own, answers = " ".join(example.context.split()), [" ".join(x.split()) for x in example.answers]
-    for rank, passage in enumerate(passages):
-        for part in passage.split("\n\n"):
-            if part in own and any(answer in part for answer in answers):
-                return rank
-    return PASSAGES
+def is_right(example: Example, found: Answer) -> bool:
+    """Punctuation parts words here, as it does in a path, a price or a range."""
+    got, *golds = (re.sub(r"\W", " ", each) for each in (found.answer, *example.answers))
+    return (
+        bool(golds) and question_scores(replace(example, answers=tuple(golds)), got).f1 >= RIGHT_F1
+    )
 
 
 def _f1(examples: Sequence[Example], answers: Iterable[str]) -> float:

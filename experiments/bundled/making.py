@@ -28,7 +28,7 @@ def split(train: Path, unanswerable: Path) -> tuple[list[Example], list[Example]
     ]
     if not marked:
         raise InputError(f"{unanswerable} marks no question on {train}'s passages as unanswerable")
-    withheld = _withheld(sorted(set(titles.values())))
+    withheld = withheld_titles(sorted(set(titles.values())))
     examples = answered + marked
     return (
         [each for each in examples if each.title not in withheld],
@@ -36,7 +36,7 @@ def split(train: Path, unanswerable: Path) -> tuple[list[Example], list[Example]
     )
 
 
-def _withheld(titles: Sequence[str]) -> set[str]:
+def withheld_titles(titles: Sequence[str]) -> set[str]:
     order = np.random.default_rng(0).permutation(len(titles))
     return {titles[index] for index in order[: math.ceil(WITHHELD_SHARE * len(titles))]}
 

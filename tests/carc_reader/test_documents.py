@@ -62,7 +62,10 @@ def test_the_words_of_a_question_count_most_in_one_sentence(tmp_path):
     (tmp_path / "b.txt").write_text("Geese were fed by Ann near ponds. Bob left. Eve likes him.")
     (index := Index([tmp_path])).refresh()
     (hits,) = index.search(["Which ponds has Ann fed geese at?"], 2)
-    assert [hit.text[:5] for hit in hits] == ["Geese", "Ann s"]
+    assert {hit.passage.text[:3]: hit.coverage.tolist() for hit in hits} == {
+        "Ann": pytest.approx([0.75, 0.625, 0.625]),
+        "Gee": pytest.approx([1, 0.5, 0.5]),
+    }
 
 
 def test_what_cant_be_read_is_named_once_and_the_hidden_and_loops_never(notes, reader, caplog):
@@ -129,7 +132,7 @@ def test_the_index_survives_a_kill_two_processes_and_damage(notes):
     both = [start(*command, cwd=notes.parent) for _ in range(2)]
     assert [json.loads(finish(each)[0])["passages"] for each in both] == [1_502] * 2
     index.path.write_bytes(b"damaged" * 1_000)
-    assert [hit.text[:9] for hit in index.search(["1234"], 5)[0]] == ["Note 1234"]
+    assert [hit.passage.text[:9] for hit in index.search(["1234"], 5)[0]] == ["Note 1234"]
 
 
 def test_ask_shows_its_evidence_or_that_there_is_none(notes):
@@ -141,6 +144,19 @@ def test_ask_shows_its_evidence_or_that_there_is_none(notes):
     assert source.startswith(f"  {notes / 'eve.pdf'}, page 2")
     result = invoke(main, "ask", "--documents", notes, "--question=What is the capital of Peru?")
     assert result.stdout == "\n" and "documents don't seem to answer" in result.stderr
+
+
+def test_with_no_likely_answer_the_closest_sentences_and_the_skipped_files_are_told(notes):
+    (notes / "more.txt").write_text("The station is old.\n\nBob has a dog.\n\nBob is tall.")
+    (notes / "photo.jpg").write_bytes(b"\xff\xd8")
+    asked = "ask", "--documents", notes, "--question=How much did Bob pay for a station ticket?"
+    (empty,) = json.loads(invoke(main, *asked, "--json").stdout)
+    assert not empty["answer"] + empty["source"] and len(empty["closest"]) == 3
+    result = invoke(main, *asked)
+    assert result.stdout == "\n" and "1 file was skipped" in result.stderr
+    for each in empty["closest"]:
+        assert f"{each['source']}, line {each['line']}\n    {each['sentence']}" in result.stderr
+    assert list(Documents(notes).skipped) == [str(notes / "photo.jpg")]
 
 
 def test_a_pipe_gets_a_line_for_each_question(notes):

@@ -69,6 +69,11 @@ def test_a_word_is_found_however_it_is_set_and_is_told_from_its_like(asked, writ
     assert found(Index([folder]), f"When did the {asked} team begin?")[0].source == "notes/z.txt"
 
 
+def test_a_word_counts_even_if_most_of_a_few_files_have_it():
+    folder = folder_of("notes", a="The rent for the flat is due.", b="Flat rent.", c="A big dog.")
+    assert found(Index([folder]), "How big is the flat's rent?")[-1].source == "notes/c.txt"
+
+
 def test_swapped_folders_and_a_link_that_is_pointed_elsewhere_give_todays_text(monkeypatch):
     def stamp(status):  # on a disk whose clock is coarse, files written together have one time
         times = dict.fromkeys(("st_mtime_ns", "st_ctime_ns"), 0)
@@ -79,14 +84,14 @@ def test_swapped_folders_and_a_link_that_is_pointed_elsewhere_give_todays_text(m
     first, second = folder_of("a", note="Ann won."), folder_of("b", note="Bob won.")
     (link := Path("current")).symlink_to(first)
     direct, linked = Index([first]), Index([link])
-    assert [found(each, "won")[0].text for each in (direct, linked)] == ["Ann won."] * 2
+    assert [found(each, "won")[0].passage.text for each in (direct, linked)] == ["Ann won."] * 2
     for old, new in ((first, "c"), (second, first), (Path("c"), second)):
         old.rename(new)
-    assert [found(each, "won")[0].text for each in (direct, linked)] == ["Bob won."] * 2
+    assert [found(each, "won")[0].passage.text for each in (direct, linked)] == ["Bob won."] * 2
     link.unlink()
     link.symlink_to(second)
     (hit,) = found(linked, "won")
-    assert (hit.text, hit.source) == ("Ann won.", "current/note.txt")
+    assert (hit.passage.text, hit.source) == ("Ann won.", "current/note.txt")
 
 
 def test_what_is_left_out_of_a_file_is_named(monkeypatch):
@@ -132,7 +137,7 @@ def test_the_index_of_a_folder_that_is_gone_goes_by_itself(cache, remove):
 
 
 def test_the_cache_is_private_and_a_command_shows_and_clears_it(cache):
-    Index([folder := folder_of("notes", a="Ann won. " * 30_000)]).refresh()
+    Index([folder := folder_of("notes", a=" ".join(map(str, range(30_000))))]).refresh()
     cached("corpus", "key", lambda: {"words": ["Ann"]})
     assert {stat.S_IMODE(path.stat().st_mode) for path in [cache, *cache.rglob("*")]} == {
         0o600,

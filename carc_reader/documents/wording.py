@@ -1,0 +1,65 @@
+"""What the look of an answer tells: where it must end, and when it can't be the one wanted."""
+
+import re
+
+from carc_reader.documents.passages import PARAGRAPH_BREAK, SECTION_NUMBER, Passage
+
+# Cut short, these say something else: 10⁶, 10^6, 1/2, 10:30, $32.8B, C++.
+_WHOLE = re.compile(
+    r"[A-Za-z0-9](?:[A-Za-z0-9⁰¹²³⁴-⁹⁺⁻₀-₉]|\^[-−]?\w|(?<=\d)[.,/⁄:]\d)*(?:\+\+|#(?!\w))?"
+)
+_PAGE = r"(?:\d{1,3}|[ivx]{1,6})"
+_NUMBERING = re.compile(
+    rf"^[-–—(\[ ]*(?:{_PAGE}|{SECTION_NUMBER})[-–—)\] ]*$"
+    r"|(?:^|(?<=[|·•–—-] ))(?i:page) \d+(?: ?(?:of|/) ?\d+)?(?=$| [|·•–—-] )|^\d+ of \d+$"
+    rf"|^{SECTION_NUMBER}(?= [\"“‘(]?(?:[A-Z][a-z]|[A-Z]{{3}}|[AI] ))"
+    r"|^(?:\d{1,3}[.)]|\(\w{1,4}\))(?= )"
+    rf"|(?:\. ?){{4}} ?(?:\| )?{_PAGE}$"  # in a table of contents
+)
+_HEADING_NUMBER = re.compile(
+    rf"(?:(?i:chapter|section|part) )?(?:{SECTION_NUMBER}|\d{{1,2}})(?= |$)"
+)
+
+_ASKS_FOR_A_NUMBER = re.compile(
+    r"\bhow (?:many|much|long|often|old|far|fast|big|large|soon|quickly"
+    r"|high|tall|wide|deep|heavy)\b"
+    r"|\b(?:what|which)(?:['’]s| is| was)?(?: the)?(?: \w+)? "
+    r"(?:year|number|percent\w*|share|date|version|size|rate|price|cost|deadline|limit)\b",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(
+    r"[\d¼-¾⅐-⅞]|\b(?:an? (?:second|minute|hour|day|week|month|year)|zero|one|two|three|four|five"
+    r"|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+    r"|(?:hundred|thousand|\w+illion|dozen|third|quarter)s?|half|once|twice"
+    r"|decades?|century|centuries|daily|weekly|monthly|yearly|annually)\b",
+    re.IGNORECASE,
+)
+
+
+def widened(text: str, start: int, end: int) -> tuple[int, int]:
+    """The span, out to the ends of the words and numbers that it cuts."""
+    for found in _WHOLE.finditer(text, text.rfind(" ", 0, start) + 1):
+        if found.start() >= end:
+            break
+        if found.end() > start:
+            start, end = min(start, found.start()), max(end, found.end())
+    return start, end
+
+
+def is_numbering(passage: Passage, start: int, end: int) -> bool:
+    """Whether the span is only the number of a page, a section or an item of a list."""
+    before, _, lead = passage.text[:start].rpartition(PARAGRAPH_BREAK)
+    first = start - len(lead)
+    paragraph = passage.text[first:].partition(PARAGRAPH_BREAK)[0]
+    if before.endswith((":", "?")) and " " not in paragraph:  # a form's value
+        return False
+    found = [*_NUMBERING.finditer(paragraph)]
+    if first in passage.headings and (number := _HEADING_NUMBER.match(paragraph)):
+        found.append(number)
+    return any(x.start() <= start - first and end - first <= x.end() for x in found)
+
+
+def is_unfitting(question: str, answer: str, sentence: str) -> bool:
+    """Whether it has no number where one is asked for, or stands in a question itself."""
+    lacks_number = _ASKS_FOR_A_NUMBER.search(question) and not _NUMBER.search(answer)
+    return bool(lacks_number) or sentence.endswith("?")

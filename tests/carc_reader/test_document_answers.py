@@ -1,0 +1,156 @@
+"""Which span of a document is the answer, and what its score means."""
+
+import copy
+import random
+
+import numpy as np
+import pytest
+
+import carc_reader
+from carc_reader import Answer, Documents, Evidence, Example
+from carc_reader.documents.passages import Passage, sentences_of
+from carc_reader.documents.prose import prose_of
+from carc_reader.documents.ranking import Signs, ranked
+from carc_reader.documents.wording import is_numbering, is_unfitting, widened
+from experiments.bundled.ranking import Asked, fit
+
+READER = carc_reader.load()
+WHO = "Who met Bob at the station?"
+
+
+@pytest.fixture
+def documents(tmp_path):
+    def of(*texts, reader=READER):
+        for number, text in enumerate(texts):
+            (tmp_path / f"n{number}.md").write_text(text, encoding="utf-8")
+        return Documents(tmp_path, reader)
+
+    return of
+
+
+def marked(text):
+    """The text without its ⟦marks⟧, and the span between them."""
+    return text.replace("⟦", "").replace("⟧", ""), text.index("⟦"), text.index("⟧") - 1
+
+
+@pytest.mark.parametrize("between", [" ", "\n\n"])
+def test_a_file_that_repeats_itself_and_its_copies_crowd_nothing_out(documents, between):
+    repeated = between.join(["Ann met Bob at the station."] * 200)
+    others = "Eve met Bob at the port.", "Tom saw Bob near the station."
+    found = documents(*[repeated] * 25, *others).top_answers(WHO, 3, min_score=0)
+    assert {each.answer for each in found} == {"Ann", "Eve", "Tom"}
+    assert (found[0].answer, found[0].line) == ("Ann", 1) and found[0].score > 0.5
+
+
+def test_sentences_that_agree_add_up_and_rivals_divide_the_score(documents):
+    texts = [f"On {day}, Ann met Bob at the station." for day in ("Monday", "Friday", "Sunday")]
+    assert documents(*texts).answer(WHO).score > 0.9
+    rivals = [
+        text.replace("Ann", name) for text, name in zip(texts, ["Ann", "Eve", "Tom"], strict=True)
+    ]
+    empty = documents(*rivals).answer(WHO)
+    assert not empty.answer and {each.answer for each in empty.closest} == {"Ann", "Eve", "Tom"}
+
+
+def test_a_model_with_no_calibration_ranks_too(documents):
+    (reader := copy.copy(READER)).calibration = None
+    asked = documents("Eve left the station.", "Ann met Bob at the station.", reader=reader)
+    assert asked.answer(WHO).answer == "Ann"
+
+
+def test_a_rows_cells_are_read_as_sentences(documents):
+    table = "|Boat|Length|Owner|\n|---|---|---|\n|Gull|9 m|Ann Lee|\n|Tern|12 m|Bob Ray|"
+    asked = documents(table)
+    found = asked.answer("Who is the owner of Tern?", min_score=0)
+    assert found.answer == found.sentence[found.start : found.end] == "Bob Ray"
+    assert found.sentence == "Boat: Tern | Length: 12 m | Owner: Bob Ray"
+    assert not any("|" in each.answer for each in asked.top_answers("What is Gull?", min_score=0))
+
+
+def test_every_span_of_the_prose_stands_in_the_passage():
+    draw = random.Random(0)
+    pieces = "Ann", " Bob left. ", ": ", " | ", "\n\n", " 7", "https://a.b/" + "c" * 30, "."
+    for _ in range(300):
+        prose = prose_of(passage := "".join(draw.choices(pieces, k=9)))
+        for word in ("Ann", "Bob", "7"):
+            if (start := prose.text.rfind(word)) >= 0:
+                first, last = prose.as_given(Answer(word, start, start + len(word), 1))
+                assert passage[first:last] == word
+    prose = prose_of(passage := f"Site: https://a.b/{'c' * 30} | Age: 7")
+    assert prose.text == "Site is https://a.b/.\n\nAge is 7."
+    assert passage[slice(*prose.as_given(Answer("", 8, 20, 1)))] == passage[6:-9]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ann left.\n\n⟦12⟧\n\nBob came.", True),
+        ("- ⟦iv⟧ -", True),
+        ("Page ⟦3 of 9⟧", True),
+        ("Annual report | Page ⟦3⟧", True),
+        ("⟦4.2⟧ Notice must be given.", True),
+        ("⟦7.⟧ the hirer pays.", True),
+        ("(⟦2⟧) Rent is due.", True),
+        ("Notice . . . . . ⟦14⟧", True),
+        ("Crew:\n\n⟦12⟧", False),
+        ("⟦1931⟧", False),
+        ("⟦12⟧ Boats were sold.", False),
+        ("⟦2.4⟧ GHz is the band.", False),
+        ("⟦3.5⟧ million came.", False),
+        ("⟦4.2 Notice⟧", False),
+        ("See clause ⟦8⟧.", False),
+    ],
+)
+def test_the_numbers_of_pages_and_sections_are_told_from_others(text, expected):
+    text, *span = marked(text)
+    assert is_numbering(Passage(text, [], []), *span) == expected
+
+
+def test_a_bare_page_or_section_number_is_never_an_answer(documents):
+    asked = documents("# 3 Boats\n\nThe club has boats.\n\n17\n\n4.2 The boats are kept in a shed.")
+    found = asked.top_answers("How many boats has the club?", 9, min_score=0)
+    assert found and not {each.answer for each in found} & {"3", "17", "4.2"}
+    assert sentences_of("7. Ann pays. It is 7. Bob left.") == [
+        "7. Ann pays. ",
+        "It is 7. ",
+        "Bob left.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "whole"),
+    [
+        ("a ⟦10⟧⁶ b", "10⁶"),
+        ("10^⟦6⟧.", "10^6"),
+        ("⟦1⟧/2 cup", "1/2"),
+        ("⟦$3.8⟧B", "$3.8B"),
+        ("in ⟦C⟧++.", "C++"),
+        ("⟦北京⟧是", "北京"),
+        ("⟦Ann⟧'s", "Ann"),
+    ],
+)
+def test_no_answer_cuts_a_word_or_a_number(text, whole):
+    text, *span = marked(text)
+    assert text[slice(*widened(text, *span))] == whole
+
+
+def test_an_answer_of_the_wrong_kind_is_noted():
+    assert is_unfitting("How long is the lease?", "the tenant", "The tenant has a lease.")
+    assert not is_unfitting("How long is the lease?", "a year", "The lease is for a year.")
+    assert is_unfitting("Who pays?", "the tenant", "Does the tenant pay?")
+
+
+def test_the_fit_finds_scores_that_are_chances():
+    draw = np.random.default_rng(0)
+    weights, no_answer, asked = Signs(1, 2, 0.5, 0, -1), 2.0, []
+    for _ in range(600):
+        signs = draw.normal(size=(3, 5))
+        truth = np.argmax(np.append(signs @ weights, no_answer) + draw.gumbel(size=4))
+        found = [
+            (Evidence(x, 0, 1, 0, "", x), Signs(*own)) for x, own in zip("xyz", signs, strict=True)
+        ]
+        example = Example("", "Who?", "-", tuple("xyz"[truth : truth + 1]))
+        asked.append(Asked(example, found, [at == truth for at in range(3)]))
+    fitted = fit(asked)
+    assert [*fitted[0], fitted[1]] == pytest.approx([*weights, no_answer], abs=0.4)
+    assert sum(each.score for each in ranked(found, *fitted)) < 1
