@@ -84,7 +84,7 @@ def ask(
         raise InputError("give either --context or --context-file, or else --documents")
     if question is None and context_file == STANDARD_INPUT:
         raise InputError("standard input can't be both the text and the questions: give --question")
-    if sys.stdin is None and (question is None or context_file == STANDARD_INPUT):
+    if question is None and sys.stdin is None:
         raise InputError("standard input is closed")
     if documents:
         answer = (asked := carc_reader.Documents(documents, open_reader(model))).top_answers

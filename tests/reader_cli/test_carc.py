@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import carc_tf
+from carc_reader import read_text
 from carc_tf.bundled_model import BUNDLED
 from reader_cli import demo
 from reader_cli.carc import main
@@ -91,6 +92,12 @@ def test_a_pipe_is_answered_while_it_is_open_and_a_closed_one_gets_a_line():
         assert process.stdout.readline() == b"Ann\n"
     closed = subprocess.run(command, cwd=ROOT, capture_output=True, preexec_fn=lambda: os.close(0))
     assert (closed.returncode, closed.stderr) == (1, b"Error: standard input is closed\n")
+
+
+def test_a_closed_standard_input_is_no_context(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    with pytest.raises(carc_tf.InputError, match="standard input is closed"):
+        read_text("-")
 
 
 def test_a_files_name_as_the_context_draws_a_hint():

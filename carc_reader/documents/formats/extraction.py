@@ -77,6 +77,8 @@ def read_text(path: str | Path) -> str:
 def _open(path: Path) -> tuple[Any, Format]:
     if path != STANDARD_INPUT:
         content = read_bytes(path, MOST_BYTES)
+    elif sys.stdin is None:
+        raise InputError("standard input is closed")
     elif len(content := sys.stdin.buffer.read(MOST_BYTES + 1)) > MOST_BYTES:
         raise InputError(f"over the limit of {MOST_BYTES / 1e6:.0f} MB")
     format = _PDF if content.startswith(b"%PDF") else FORMATS.get(suffix_of(path), _TEXT)
