@@ -72,8 +72,15 @@ def _take(settings: Any, with_trials: bool) -> Record:
         outputs, trials = probe.log_probs(probe.short), {}
         if with_trials:
             place = f"{keras.backend.backend()} on a {'GPU' if hardware.gpus() else 'CPU'}"
-            trials[place] = _rounded([*start, *probe.log_probs(probe.long)[::5], *_one_step(probe)])
+            trials[place] = _rounded([*start, *_on_long_text(probe), *_one_step(probe)])
     return {"reader": settings.reader, "outputs": _rounded(outputs), "trials": trials}
+
+
+def _on_long_text(probe: Probe) -> Iterable[float]:
+    try:
+        return probe.log_probs(probe.long)[::5]
+    except Exception:  # someone's own layer may be made for shorter texts, as their data has
+        return ()
 
 
 def _one_step(probe: Probe) -> list[float]:

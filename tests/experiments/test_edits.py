@@ -54,12 +54,17 @@ def only_the_first_300(self, passage):
     return passage * self.gain + self.shift * near[:, None]
 
 
+def at_most_100(self, passage):
+    return passage * self.gain + self.shift * ops.ones((100, 1))[: ops.shape(passage)[1]]
+
+
 EDITS = {
     "dropout": {"rate": 0.12},
     "initialiser": {"start": "glorot_normal"},
     "constraint": {"constraint": keras.constraints.NonNeg()},
     "gradient": {"adjusted": lambda self, x: ops.stop_gradient(x) * self.gain + self.shift},
     "long passages": {"adjusted": only_the_first_300},
+    "a limit on length": {"adjusted": at_most_100},
 }
 
 
