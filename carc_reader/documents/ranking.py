@@ -24,6 +24,7 @@ class Signs(NamedTuple):
 
 Candidate = tuple[Evidence, Signs]
 
+# For the bundled model. docs/documents.md says what they were fitted on.
 WEIGHTS = Signs(odds=0.44, answerable=3.41, coverage=4.69, match=3.09, unfitting=-2.61)
 NO_ANSWER = 6.16
 

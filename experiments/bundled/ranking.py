@@ -7,7 +7,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
@@ -82,9 +82,9 @@ def fit(*sets: Sequence[Asked]) -> tuple[Signs, float]:
     return weights, round(float(minimize_scalar(chance_loss, bounds=(-20, 20)).x), 2)
 
 
-def outcomes(asked: Asked, *fitted: object) -> Iterator[str]:
+def outcomes(asked: Asked, *fitted: Any) -> Iterator[str]:
     """What the question adds one to. `fitted` replaces the shipped numbers."""
-    first = ranked(asked.candidates, *fitted)[:3]  # type: ignore[arg-type]
+    first = ranked(asked.candidates, *fitted)[:3]
     golds = [gold.casefold() for gold in asked.example.answers]
     own = [x.sentence.casefold() for x in first if Path(x.source).name == asked.example.title]
     if any(gold in sentence for gold in golds for sentence in own):

@@ -5,6 +5,7 @@ import random
 import shutil
 import stat
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -104,6 +105,17 @@ def test_what_is_left_out_of_a_file_is_named(monkeypatch):
     assert list(map(str, index.refresh())) == [message] and not index.refresh()
     result = invoke(main, "index", "notes")
     assert message in result.stderr and '"files": 2, "skipped": 0' in result.stdout
+
+
+@pytest.mark.parametrize("error", [KeyError, RecursionError, MemoryError])
+def test_a_file_that_makes_its_parser_fail_is_skipped_and_named(monkeypatch, error):
+    monkeypatch.setattr(
+        "carc_reader.documents.formats.markdown.write_markdown", Mock(side_effect=error)
+    )
+    (folder_of("notes", b="Ann won.") / "a.md").write_text("Bob won.")
+    (problem,) = (index := Index([Path("notes")])).refresh()
+    assert str(problem).startswith("notes/a.md is skipped: it is damaged")
+    assert [hit.source for hit in found(index, "Who won?")] == ["notes/b.txt"]
 
 
 def test_deleted_and_replaced_words_leave_the_bytes_of_every_index(cache):
