@@ -56,8 +56,8 @@ def keep_only(database: sqlite3.Connection, is_current: Callable[[str, str], boo
     for number, stored, stamp in database.execute("SELECT id, path, stamp FROM files").fetchall():
         if is_current(path := os.fsdecode(stored), stamp):
             kept.add(path)
-        else:
-            _remove(database, number)
+        elif _remove(database, number) or not os.path.lexists(path):  # its text goes, or its name
+            database.execute("PRAGMA user_version = 1")  # a scrub is owed, even after a kill
     if database.execute("PRAGMA user_version").fetchone()[0]:
         _scrub(database)
     return kept
@@ -78,16 +78,15 @@ def _storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _remove(database: sqlite3.Connection, file: int) -> None:
-    """The table of words keeps no text, so it has to be told what to forget."""
+def _remove(database: sqlite3.Connection, file: int) -> int:
+    """Returns how many passages it had. The table of words has to be told what to forget."""
     passages = database.execute("SELECT id, topic, text FROM passages WHERE file = ?", (file,))
     database.executemany(
         "INSERT INTO words (words, rowid, topic, text) VALUES ('delete', ?, ?, ?)",
         [(number, searchable(topic), searchable(text)) for number, topic, text in passages],
     )
-    database.execute("DELETE FROM passages WHERE file = ?", (file,))
     database.execute("DELETE FROM files WHERE id = ?", (file,))
-    database.execute("PRAGMA user_version = 1")  # a scrub is owed, even after a kill
+    return database.execute("DELETE FROM passages WHERE file = ?", (file,)).rowcount
 
 
 def _scrub(database: sqlite3.Connection) -> None:

@@ -136,6 +136,18 @@ def test_deleted_and_replaced_words_leave_the_bytes_of_every_index(cache):
         assert all(word.encode() in kept for word in secrets.values())
 
 
+def test_a_busy_file_that_is_not_read_costs_no_scrub_until_its_name_goes(monkeypatch):
+    monkeypatch.setattr(database, "_scrub", scrub := Mock())
+    index = Index([folder := folder_of("notes", a="Ann won.")])
+    for size in (1, 2):
+        (folder / "busy.db").write_bytes(bytes(size))
+        index.refresh()
+    assert not scrub.called
+    (folder / "busy.db").unlink()
+    index.refresh()
+    assert scrub.called
+
+
 @pytest.mark.parametrize("remove", [shutil.rmtree, lambda path: path.rename("moved")])
 def test_the_index_of_a_folder_that_is_gone_goes_by_itself(cache, remove):
     Index([secret := folder_of("secret", a="The word is xylograph.")]).refresh()
