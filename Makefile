@@ -76,6 +76,7 @@ bundled-model: $(READY) $(TEACHER_READY)
 
 bundled-graph: $(READY)
 	$(BIN)/python -c 'from carc_tf import bundled_model; bundled_model.write_graph_beside()'
+	$(BIN)/asreader export --format onnx --out asreader_tf/bundled/model.onnx
 
 bundled-asreader: $(READY)
 	@$(BIN)/python -m experiments.bundled.cloze $(call option,BOOKS,books) $(call option,DATA,data) \

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import keras
 import numpy as np
@@ -23,6 +23,8 @@ from reader_core.training import backends
 from reader_core.training.model import ReaderModel
 from reader_core.types import Batch, Inputs, Tensor
 
+BUNDLED = exported.BUNDLED.with_suffix(".keras")
+
 BATCH_SPECS = {
     "candidates": keras.InputSpec("bool", (None, None)),  # where each candidate first occurs
     "document": keras.InputSpec("int32", (None, None)),  # rows of the embedding table
@@ -41,6 +43,10 @@ class ClozeModel(ReaderModel, Reader):
     @property
     def batch_specs(self) -> dict[str, keras.InputSpec]:
         return BATCH_SPECS
+
+    @classmethod
+    def load(cls, path: str | Path | None = None) -> Self:
+        return super().load(BUNDLED if path in (None, "bundled") else path)
 
     def dataset(self, questions: Data, batch_size: int | None = None, training: bool = True) -> Any:
         """Batches for Keras: shuffled and with targets, or in order for `predict`."""
@@ -130,8 +136,9 @@ class ASReader(ClozeModel):
         return keras.KerasTensor(inputs["document"].shape, "float32")
 
 
-def load(path: str | Path) -> ClozeModel | exported.ExportedReader:
-    """Load a reader or an ensemble from a `.keras` file, a run folder or an ONNX export."""
-    if is_onnx(require_path(path, "model")):
+def load(path: str | Path | None = None) -> ClozeModel | exported.ExportedReader:
+    """Load a reader or an ensemble from a `.keras` file, a run folder or an ONNX export. With no
+    path, or "bundled", ours."""
+    if path is not None and is_onnx(require_path(path, "model")):
         return exported.load(path)
     return ClozeModel.load(path)

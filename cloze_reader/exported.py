@@ -11,6 +11,8 @@ from reader_core.text.exports import open_onnx, settings_in
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.types import Inputs
 
+BUNDLED = Path(__file__).parent.parent / "asreader_tf" / "bundled" / "model.onnx"
+
 
 class ExportedReader(Reader):
     """An export's description, and a function that runs its graph on a batch."""
@@ -26,6 +28,6 @@ class ExportedReader(Reader):
         return np.asarray(self._graph(inputs)["probabilities"])
 
 
-def load(path: str | Path) -> ExportedReader:
-    """Open an ONNX export on ONNX Runtime."""
-    return ExportedReader(*open_onnx(path, "asreader"))
+def load(path: str | Path | None = None) -> ExportedReader:
+    """Open an ONNX export on ONNX Runtime. With no path, or "bundled", ours."""
+    return ExportedReader(*open_onnx(BUNDLED if path in (None, "bundled") else path, "asreader"))

@@ -21,7 +21,9 @@ KIND = click.Choice(["NE", "CN"], case_sensitive=False)
 SHARE = click.FloatRange(0, 1, min_open=True)
 
 model_option = click.option(
-    "--model", required=True, help="A .keras file, a run folder or a .onnx export."
+    "--model",
+    metavar="M",
+    help="A .keras file, a run folder, a .onnx export, or 'bundled', which is the default.",
 )
 kind_option = click.option("--kind", type=KIND, help="Which questions, of the whole CBT.")
 
@@ -32,9 +34,11 @@ def data_argument(command: Callable) -> Callable:
     return click.argument("data", type=QUESTIONS)(split(kind_option(command)))
 
 
-def open_reader(model: str) -> Any:
+def open_reader(model: str | None) -> Any:
     """On ONNX Runtime if it can be, and otherwise on Keras."""
-    return cloze_reader.load(model) if is_onnx(model) else import_asreader_tf().load(model)
+    if model is None or model == "bundled" or is_onnx(model):
+        return cloze_reader.load(model)
+    return import_asreader_tf().load(model)
 
 
 def import_asreader_tf() -> Any:
@@ -79,24 +83,28 @@ def train(**arguments: Any) -> None:
 
 @main.command()
 @data_argument
-@click.option("--model", help="A .keras file, a run folder or a .onnx export.")
-@click.option("--baseline", type=click.Choice(["frequency", "word-distance"]), help="Or this.")
+@model_option
+@click.option("--baseline", type=click.Choice(["frequency", "word-distance"]), help="In its place.")
 @click.option(
     "--plot", type=options.Out(".png"), help="A .png of accuracy by length, candidates and rank."
 )
 def evaluate(
-    data: Path, split: str, kind: str | None, model: str, baseline: str, plot: Path | None
+    data: Path,
+    split: str,
+    kind: str | None,
+    model: str | None,
+    baseline: str | None,
+    plot: Path | None,
 ) -> None:
     """Print the accuracy on DATA, from 0 to 100."""
-    if bool(model) == bool(baseline):
-        raise InputError("give either --model or --baseline")
+    if model is not None and baseline:
+        raise InputError("give --model or --baseline, not both")
     corpus = Corpus.open(data, split, kind)
     reading.require_answers(corpus)
-    found = (
-        reading.opinions(open_reader(model), corpus)
-        if model
-        else baselines.BASELINES[baseline](corpus)
-    )
+    if baseline:
+        found = baselines.BASELINES[baseline](corpus)
+    else:
+        found = reading.opinions(open_reader(model), corpus)
     print_json({"accuracy": reading.accuracy(found, corpus)})
     if plot:
         marks = {baseline or "model": reading.marks(found, corpus)}
@@ -109,7 +117,7 @@ def evaluate(
 @click.option(
     "--out", type=options.Out(".json"), required=True, help="A .json file of {id: word} to write."
 )
-def predict(data: Path, split: str, kind: str | None, model: str, out: Path) -> None:
+def predict(data: Path, split: str, kind: str | None, model: str | None, out: Path) -> None:
     """Answer every question in DATA."""
     corpus = Corpus.open(data, split, kind)
     predictions.write_predictions(out, corpus, reading.opinions(open_reader(model), corpus))
@@ -122,7 +130,12 @@ def predict(data: Path, split: str, kind: str | None, model: str, out: Path) -> 
 @options.top_k(default=5)
 @click.option("--json", "as_json", is_flag=True, help="Print answer, score and occurrences.")
 def ask(
-    question: str, context: str, model: str, candidates: str | None, top_k: int, as_json: bool
+    question: str,
+    context: str,
+    model: str | None,
+    candidates: str | None,
+    top_k: int,
+    as_json: bool,
 ) -> None:
     """Rank words for the gap (___ or XXXXX) in a question."""
     words = [word for word in (candidates or "").replace("|", ",").split(",") if word.strip()]
@@ -154,7 +167,7 @@ def ensemble(out: Path | None, **arguments: Any) -> None:
 @main.command()
 @options.export
 @model_option
-def export(format: str, out: Path, model: str) -> None:
+def export(format: str, out: Path, model: str | None) -> None:
     """Write a model as an ONNX file or a SavedModel, with its vocabulary and settings."""
     start_keras()
     from asreader_tf.model import ClozeModel

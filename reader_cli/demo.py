@@ -1,4 +1,4 @@
-"""`make demo`: the bundled model reads a model-written passage, and then the manual."""
+"""`make demo`: the bundled models read model-written passages, and then the manual."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 import carc_reader
+import cloze_reader
 from reader_cli.messages import one_line_errors
 from reader_cli.output import print_answers
 
@@ -22,6 +23,12 @@ QUESTIONS = (
     "How long was the tower meant to stand?",
     "Why did the city keep the tower?",
 )
+STORY = (
+    "Tilda and her brother Osric lived by the river. One morning Osric took the boat and rowed to "
+    "the island, while Tilda stayed at home and baked a loaf. At noon the wind rose, and the boat "
+    "drifted away. Osric shouted for help until his sister heard him."
+)
+GAPS = ('"Help me, Tilda!" cried ___.', "She ran down to the bank of the ___.")
 MANUAL = Path(__file__).parent.parent / "docs"
 MANUAL_QUESTION = "Who wrote the Attention Sum Reader?"
 
@@ -33,6 +40,12 @@ def main() -> None:
         marked = (f"[{found.answer}]", "bold black on yellow")  # brackets, for where colour is off
         console.print(Text.assemble((question, "bold"), f"  {found.answer}  ({found.score:.2f})"))
         console.print(Text.assemble(PASSAGE[: found.start], marked, PASSAGE[found.end :], "\n"))
+    console.print(Text.assemble(("The Attention Sum Reader fills gaps. ", "bold"), STORY))
+    cloze = cloze_reader.load()
+    for gap in GAPS:
+        word = cloze.answer(gap, STORY)
+        console.print(Text.assemble((gap, "bold"), f"  {word.answer}  ({word.score:.2f})"))
+    console.print()
     if MANUAL.is_dir():  # as it is in a checkout
         console.print(Text.assemble("Of this project's manual: ", (MANUAL_QUESTION, "bold")))
         manual = carc_reader.Documents(map(os.path.relpath, MANUAL.glob("*.md")), model)

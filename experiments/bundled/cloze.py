@@ -3,6 +3,7 @@
 import itertools
 import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -43,6 +44,16 @@ def write_training_questions(paths: Sequence[Path], data: Path, out: Path) -> No
             file.writelines(books.questions_of(kept, kind, held_out, share=share))
 
 
+def figures(export: Path, data: Path) -> dict[str, float]:
+    reader, found = cloze_reader.load(export), {}
+    for kind in SHARES:
+        valid = list(read_questions(data, "valid", kind))
+        found[f"{kind} valid"] = reader.accuracy(valid)
+        found[f"{kind} valid, any word"] = reader.accuracy(replace(x, candidates=()) for x in valid)
+        found[f"{kind} test"] = reader.accuracy(read_questions(data, "test", kind))
+    return found
+
+
 @click.command()
 @click.option(
     "--books",
@@ -67,13 +78,7 @@ def main(folder: Path, data: Path, steps: int | None, runs: Path, settings: dict
     run = asreader_tf.train(questions, out, dev=dev, steps=steps, settings=SETTINGS | settings)
     asreader_tf.load(out).export(out / "model.onnx", "onnx")
 
-    reader = cloze_reader.load(out / "model.onnx")
-    figures = {
-        f"{kind} {split}": reader.accuracy(read_questions(data, split, kind))
-        for split in ("valid", "test")
-        for kind in SHARES
-    }
-    print_json({"step": run.best["step"], **figures})
+    print_json({"step": run.best["step"], **figures(out / "model.onnx", data)})
     click.echo(f"The best model on the validation questions is {out / 'model.keras'}", err=True)
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import asreader_tf
+from cloze_reader import exported
 from cloze_reader.formats import cbt_text
 from reader_cli.asreader import main
 from tests.support import DATA, finish, invoke, losses, sets, start
@@ -70,6 +71,10 @@ assert not {"keras", "tensorflow"} & sys.modules.keys()
     commands = [
         ["make-questions", str(DATA / "sample-story.txt"), "--kind=NE", f"--out={made}"],
         ["evaluate", made, "--baseline=frequency"],
+        ["ask", "--question=___ left.", "--context=Ann", "--json"],
+        ["predict", made, f"--model={exported.BUNDLED}", f"--out={tmp_path / 'answers.json'}"],
     ]
     output, _ = finish(start("-c", program, json.dumps(commands)))
-    assert list(map(json.loads, output.splitlines())) == [{"questions": 1}, {"accuracy": 100}]
+    counted, scored, (asked,) = map(json.loads, output.splitlines())
+    assert (counted, scored, asked["answer"]) == ({"questions": 1}, {"accuracy": 100}, "Ann")
+    assert list(json.loads((tmp_path / "answers.json").read_text())) == ["1"]

@@ -148,6 +148,7 @@ def test_the_demo_marks_its_answers(capsys):
     demo.main()
     shown = " ".join(capsys.readouterr().out.split())
     assert "[wrought iron]" in shown and "[Kadlec" in shown
+    assert "cried ___. Osric" in shown and "of the ___. river" in shown
 
 
 @pytest.mark.parametrize(
