@@ -139,7 +139,7 @@ def test_a_new_model_takes_the_bundled_vectors_and_says_so(tmp_path):
     options = "--train", DATA / "sample.csv", "--out", tmp_path, "--steps=2", *sets(PLAIN)
     result = invoke(main, "train", *options)
     assert "uses the bundled one's" in result.stderr and "held out" in result.stderr
-    assert set(json.loads(result.stdout)) == {"step", "exact_match", "f1", "lcs_f1"}
+    assert set(json.loads(result.stdout)) == {"step", "loss", "exact_match", "f1", "lcs_f1"}
     line = json.loads((tmp_path / "history.jsonl").read_text())
     assert line["step"] == 2 and line["loss"] > 0 and line["examples_per_second"] > 0
 
