@@ -84,7 +84,9 @@ def train(**arguments: Any) -> None:
 @main.command()
 @data_argument
 @model_option
-@click.option("--baseline", type=click.Choice(["frequency", "word-distance"]), help="In its place.")
+@click.option(
+    "--baseline", type=click.Choice(["frequency", "word-distance"]), help="Score this instead."
+)
 @click.option(
     "--plot", type=options.Out(".png"), help="A .png of accuracy by length, candidates and rank."
 )
