@@ -107,6 +107,10 @@ class ReaderModel(keras.Model):
         """(batch,), with dropout on."""
         return self.loss(targets, self(inputs, training=True))
 
+    def summed_loss(self, inputs: dict[str, Tensor], targets: Tensor) -> Tensor:
+        """Of a batch. As in `fit`, each example also bears what layers and regularisers add."""
+        return keras.ops.sum(self.training_losses(inputs, targets) + sum(self.losses))
+
     def infer(self, method: Callable, inputs: Inputs) -> Any:
         """Run one of this model's methods on a batch, traced once for batches of every size."""
         forks.require_own_process()

@@ -110,6 +110,18 @@ def test_fine_tuning_scores_its_start_and_says_if_it_was_better(tmp_path, caplog
         assert ("was 3.00 at the start, and 2.00 at best" in caplog.text) == worse
 
 
+def test_a_layers_regulariser_counts_once_however_the_batch_is_cut(tmp_path):
+    def regularised():
+        model = Linear(SETTINGS.changed({"seed": 1}))
+        model.dense.bias.regularizer = lambda bias: 7 + 0 * keras.ops.sum(bias)
+        return model
+
+    train(tmp_path / "plain", {"seed": 1, "precision": "float32"})
+    changes = {"seed": 1, "precision": "float32", "accumulate": 2}
+    train(tmp_path / "more", changes, make_model=regularised)
+    assert np.subtract(losses(tmp_path / "more"), losses(tmp_path / "plain")) == pytest.approx(7)
+
+
 def test_accumulating_learns_what_the_whole_batch_does(tmp_path):
     for parts in (1, 4):  # the epoch's last batch has three examples, so one part is idle
         train(tmp_path / str(parts), {"seed": 1, "clip_norm": 0.1, "accumulate": parts})

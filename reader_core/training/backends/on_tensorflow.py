@@ -167,7 +167,7 @@ def _gradients(
     for index, state in enumerate(dropout_states(model)):
         state.assign(tf.cast(seeds[index], state.dtype))
     with tf.GradientTape() as tape:
-        loss = weight * tf.reduce_sum(model.training_losses(inputs, targets))
+        loss = weight * model.summed_loss(inputs, targets)
         scaled = optimizer.scale_loss(loss)
     gradients = tape.gradient(scaled, model.trainable_weights)
     return loss, [tf.convert_to_tensor(gradient) for gradient in gradients]

@@ -76,8 +76,8 @@ class Devices:
                 part = parts.part(step, turn, replica=0)
                 for state, seed in zip(states, part.seeds, strict=True):
                     state.assign(seed)
-                losses = model.training_losses(_tensors(part.inputs), _tensors(part.targets))
-                loss = float(part.weight) * losses.sum()
+                loss = model.summed_loss(_tensors(part.inputs), _tensors(part.targets))
+                loss = float(part.weight) * loss
                 optimizer.scale_loss(loss).backward()
                 total += loss.detach()
             with torch.no_grad():
