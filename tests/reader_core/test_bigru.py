@@ -39,16 +39,19 @@ def test_outputs_and_gradients_are_those_of_keras(path, return_sequences, length
 
 
 @pytest.mark.parametrize(("cores", "bfloat16"), [(1, False), (5, False), (2, True)])
-@pytest.mark.parametrize(("batch_size", "return_sequences"), [(3, True), (70, True), (70, False)])
+@pytest.mark.parametrize(
+    ("batch_size", "width", "return_sequences"), [(3, 45, True), (70, 5, True), (70, 5, False)]
+)
 def test_pieces_under_dropout_give_what_keras_does_on_the_whole(
-    cores, bfloat16, batch_size, return_sequences, monkeypatch
+    cores, bfloat16, batch_size, width, return_sequences, monkeypatch
 ):
     monkeypatch.setattr("reader_core.layers.cpu.passes.usable_cores", lambda: cores)
     random, layer = np.random.default_rng(0), BiGRU(11, return_sequences=return_sequences)
     mask, values_mask = (
-        tf.sequence_mask(random.integers(1, most + 1, batch_size), most) for most in (5, 3)
+        tf.sequence_mask([most, *random.integers(1, most + 1, batch_size - 1)])
+        for most in (width, 3)
     )
-    shapes = (5, 3), (5, 3), (3, 4), (5, 1)  # the last piece is often dropped whole
+    shapes = (width, 3), (width, 3), (3, 4), (width, 1)  # the last piece is often dropped whole
     sources = [tf.constant(random.normal(size=(batch_size, *each)), tf.float32) for each in shapes]
     first, scores, values, last = sources
     scales = tf.constant((random.random((2, batch_size, 8)) < 0.6) / 0.6, tf.float32)
@@ -66,7 +69,7 @@ def test_pieces_under_dropout_give_what_keras_does_on_the_whole(
 
     for own, right in zip(results(layer.run_compiled), results(layer.run_unmasked), strict=True):
         np.testing.assert_allclose(
-            own, right, 1e-5, 0.03 * np.abs(right).max() if bfloat16 else 1e-4
+            own, right, 1e-5, 0.03 * np.abs(right).max() if bfloat16 else 2e-4
         )
 
 

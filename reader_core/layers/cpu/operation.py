@@ -14,7 +14,6 @@ import tensorflow as tf
 
 from reader_core.layers.cpu import passes
 from reader_core.layers.cpu.matrices import Array, padded_width
-from reader_core.layers.cpu.projection import Piece
 from reader_core.layers.cpu.vectors import LANES
 from reader_core.layers.masking import row_lengths
 from reader_core.layers.pieces import Attended, Pieces
@@ -90,7 +89,7 @@ def _backward(d_outputs: Array, *arrays: Array) -> list[Array]:
 
 def _problem(bfloat16: Array, lengths: Array, counts: Array, *arrays: Array) -> passes.Problem:
     """Checks the shapes, since the compiled loops check no bounds."""
-    pieces = list(map(Piece, arrays[4::2], counts, arrays[5::2]))
+    pieces = list(map(passes.Piece, arrays[4::2], counts, arrays[5::2]))
     problem = passes.Problem(bool(bfloat16), pieces, lengths, *arrays[:4])
     fits = problem.features[-1].stop == problem.kernels.shape[1]
     for values, own, weights in pieces:

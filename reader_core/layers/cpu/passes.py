@@ -9,13 +9,32 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reader_core.cores import side_by_side, usable_cores
-from reader_core.layers.cpu import matrices, projection, recurrence
+from reader_core.layers.cpu import attending, matrices, projection, recurrence
 from reader_core.layers.cpu.matrices import Array
 from reader_core.layers.cpu.product import Right, right
-from reader_core.layers.cpu.projection import Input, Piece
+from reader_core.layers.cpu.projection import Input
 from reader_core.layers.cpu.recurrence import Rows, Saved
 
 _MOST_ROWS = 64  # in one scan, whose states then stay in a core's cache
+
+
+class Piece(NamedTuple):
+    """The features `values`, or `weights @ values` if `weights` is not empty."""
+
+    values: Array  # (batch, n, features)
+    lengths: Array  # (batch,): how many of the n are real
+    weights: Array  # (batch, time, n)
+
+    def projected(self, rows: Rows, given: Input) -> tuple[Rows, Array]:
+        """Attended values are far fewer than the tokens, so they are projected first."""
+        lengths = np.zeros_like(self.lengths)
+        lengths[rows.numbers] = self.lengths[rows.numbers]
+        value_rows, products = (
+            _rows(rows.numbers, lengths),
+            _empty(lengths.sum(), given.kernel.shape[1]),
+        )
+        projection.project(value_rows, given, products, False)
+        return value_rows, products
 
 
 class Problem(NamedTuple):
@@ -39,7 +58,8 @@ class Problem(NamedTuple):
         masks, kernel = self.masks[direction], self.kernels[direction]
         owners = zip(self.pieces, self.features, strict=True)
         return [
-            Input(each, masks[:, own].copy(), kernel[own], self.bfloat16) for each, own in owners
+            Input(each.values, masks[:, own].copy(), kernel[own], self.bfloat16)
+            for each, own in owners
         ]
 
     def factor(self, matrix: Array) -> Right:
@@ -56,8 +76,14 @@ def forward(problem: Problem, width: int, real_units: int) -> tuple[Array, ...]:
 
     def run(direction: int, rows: Rows) -> None:
         own = Saved(*(each[direction] for each in saved))
-        for number, given in enumerate(inputs[direction]):
-            projection.project(rows, given, own.gates, number > 0)
+        for number, (piece, given) in enumerate(
+            zip(problem.pieces, inputs[direction], strict=True)
+        ):
+            if piece.weights.size:
+                value_rows, projected = piece.projected(rows, given)
+                attending.attend(rows, value_rows, piece.weights, projected, own.gates, number > 0)
+            else:
+                projection.project(rows, given, own.gates, number > 0)
         kernel, bias = kernels[direction], problem.biases[direction]
         recurrence.scan(rows, bool(direction), kernel, bias, own, outputs)
 
@@ -90,19 +116,29 @@ def _to_the_inputs(problem: Problem, d_products: Array) -> list[Array]:
         Piece(_empty(*each.values.shape), each.lengths, _zeros(*each.weights.shape))
         for each in problem.pieces
     ]
-    inputs = [
-        [(each, problem.factor(matrices.transpose(each.kernel))) for each in of_direction]
-        for of_direction in map(problem.inputs, (0, 1))
-    ]
+    inputs = [problem.inputs(0), problem.inputs(1)]
+
+    def turned(direction: int) -> list[Right]:
+        return [problem.factor(matrices.transpose(each.kernel)) for each in inputs[direction]]
+
+    transposed = list(side_by_side(turned, (0, 1), usable_cores()))
 
     def run(rows: Rows) -> Array:
         d_kernels = _zeros(*problem.kernels.shape)
-        for direction in (0, 1):  # on one core, since both add to a row's gradient
-            for of_piece, d_piece, own in zip(
-                inputs[direction], d_pieces, problem.features, strict=True
-            ):
-                gradients = d_products[direction], d_piece, d_kernels[direction, own]
-                projection.project_back(rows, *of_piece, *gradients, direction > 0)
+        # Both directions are on one core, since both add to a row's gradient.
+        for direction, (number, piece) in itertools.product((0, 1), enumerate(problem.pieces)):
+            given, d_piece = inputs[direction][number], d_pieces[number]
+            own, d_own = rows, d_products[direction]
+            if piece.weights.size:
+                own, d_own = piece.projected(rows, given)
+                attending.attend_back(
+                    rows, own, piece.weights, d_products[direction], d_own, d_piece.weights
+                )
+            projection.kernel_gradient(
+                own, given, d_own, d_kernels[direction, problem.features[number]]
+            )
+            kernel = transposed[direction][number]
+            projection.values_gradient(own, given, kernel, d_own, d_piece.values, direction > 0)
         return d_kernels
 
     found = side_by_side(run, _shares(problem.lengths, usable_cores()), usable_cores())
@@ -118,10 +154,13 @@ def _for_each_scan(run: Callable[[int, Rows], Any], lengths: Array) -> list[Any]
 
 
 def _shares(lengths: Array, count: int) -> list[Rows]:
-    order, firsts = np.argsort(-lengths, kind="stable"), np.cumsum(lengths) - lengths
-    return [
-        Rows(order[first::count].copy(), firsts, lengths) for first in range(min(count, len(order)))
-    ]
+    whole = _rows(np.argsort(-lengths, kind="stable"), lengths)
+    firsts = range(min(count, len(lengths)))
+    return [whole._replace(numbers=whole.numbers[first::count].copy()) for first in firsts]
+
+
+def _rows(numbers: Array, lengths: Array) -> Rows:
+    return Rows(numbers, np.cumsum(lengths) - lengths, lengths)
 
 
 def _empty(*shape: int) -> Array:

@@ -1,31 +1,25 @@
 """The product of a GRU's inputs and its kernel, and the gradient.
 
-A row's dropout mask is the same at every step, so the dropped features are left out of the
-product altogether.
+A row's dropout mask is the same at every step, so a long row's dropped features are left out of
+its product altogether. Short rows, such as questions and words, share one product instead.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from reader_core.layers.cpu.matrices import Array, empty, padded_width, transpose
-from reader_core.layers.cpu.product import Result, Right, multiply, multiply_transposed, right
+from reader_core.layers.cpu.matrices import Array, empty
+from reader_core.layers.cpu.product import Left, Right, multiply, multiply_transposed, right
 from reader_core.layers.cpu.recurrence import Rows
 from reader_core.layers.cpu.vectors import compiled, inner
 
-
-class Piece(NamedTuple):
-    """The features `values`, or `weights @ values` if `weights` is not empty."""
-
-    values: Array  # (batch, n, features)
-    lengths: Array  # (batch,): how many of the n are real
-    weights: Array  # (batch, time, n)
+_SHORT, _TOKENS_TOGETHER = 40, 320
 
 
 class Input(NamedTuple):
-    """A piece, as one direction reads it."""
+    """Some features, as one direction reads them."""
 
-    piece: Piece
+    values: Array  # (batch, n, features)
     masks: Array  # (batch, features): what dropout keeps
     kernel: Array  # (features, gates)
     bfloat16: bool
@@ -33,88 +27,83 @@ class Input(NamedTuple):
 
 @compiled
 def project(rows: Rows, given: Input, products: Array, adding: bool) -> None:
-    """Sets `products` (tokens, gates), or adds to them."""
-    piece = given.piece
-    for rank, row in enumerate(rows.numbers):
-        times, soon = np.arange(rows.lengths[row]), _next_values(rows, rank, piece)
-        result = products, rows.firsts[row] + times
-        if piece.weights.size:  # the values are far fewer, so they are projected first
-            each = np.arange(piece.lengths[row])
-            projected = right(_projected(given, row, soon), each, given.bfloat16)
-            multiply((piece.weights[row], times, each), projected, result, adding, soon[:0])
-        else:
-            _project_row(given, row, result, adding, soon)
+    """Sets the rows' part of `products` (packed tokens, gates), or adds to it."""
+    size = _group_size(given)
+    for rank in range(0, len(rows.numbers), size):
+        left, places = _group(rows, rank, size, given)
+        kernel, soon = (
+            right(given.kernel, left[2], given.bfloat16),
+            _values(rows, rank + size, given),
+        )
+        multiply(left, kernel, (products, places), adding, soon)
 
 
 @compiled
-def project_back(
-    rows: Rows,
-    given: Input,
-    transposed: Right,
-    d_products: Array,
-    d_piece: Piece,
-    d_kernel: Array,
-    adding: bool,
+def kernel_gradient(rows: Rows, given: Input, d_products: Array, d_kernel: Array) -> None:
+    """Adds the rows' share to `d_kernel`."""
+    size = _group_size(given)
+    for rank in range(0, len(rows.numbers), size):
+        left, places = _group(rows, rank, size, given)
+        d_own, soon = right(d_products, places, given.bfloat16), _values(rows, rank + size, given)
+        multiply_transposed(left, d_own, (d_kernel, left[2]), True, soon)
+
+
+@compiled
+def values_gradient(
+    rows: Rows, given: Input, transposed: Right, d_products: Array, d_values: Array, adding: bool
 ) -> None:
-    """Sets or adds to the values' gradient, and adds to the weights' and the kernel's."""
-    piece = given.piece
-    d_rows = [d_products[rows.firsts[row] :][: rows.lengths[row]] for row in rows.numbers]
-    if piece.weights.size:
-        for rank, row in enumerate(rows.numbers):
-            d_rows[rank] = _attend_back(given, row, d_rows[rank], d_piece.weights[row])
-
-    # Two loops, since the cache holds the matrices of only one.
-    for rank, row in enumerate(rows.numbers):
-        kept, each = np.flatnonzero(given.masks[row]), np.arange(piece.lengths[row])
-        d_row, soon = right(d_rows[rank], each, given.bfloat16), _next_values(rows, rank, piece)
-        multiply_transposed((piece.values[row], each, kept), d_row, (d_kernel, kept), True, soon)
-
-    found = empty(piece.values.shape[1], transposed.matrix.shape[1])
-    each_gate = np.arange(d_products.shape[1])
-    for rank, row in enumerate(rows.numbers):
-        each, d_values = np.arange(piece.lengths[row]), d_piece.values[row]
-        multiply((d_rows[rank], each, each_gate), transposed, (found, each), False, d_values)
-        mask = given.masks[row].astype(np.float32)
-        for time in range(len(d_values)):
-            for j in range(len(mask)):
-                own = mask[j] * found[time, j] if time < len(each) else np.float32(0)
-                d_values[time, j] = d_values[time, j] + own if adding else own
+    """Sets the rows' part of `d_values`, or adds to it. `transposed` is the kernel's."""
+    size, (_, width, features) = _group_size(given), d_values.shape
+    found = empty(size * width, transposed.matrix.shape[1])
+    each_token, each_gate = np.arange(len(found)), np.arange(d_products.shape[1])
+    for rank in range(0, len(rows.numbers), size):
+        left, at = (d_products, _places(rows, rank, size), each_gate), 0
+        multiply(left, transposed, (found, each_token), False, d_values[rows.numbers[rank]])
+        for row in rows.numbers[rank : rank + size]:
+            for time in range(rows.lengths[row]):
+                for j in range(features):
+                    own = found[at, j] if given.masks[row, j] else np.float32(0)
+                    d_values[row, time, j] = d_values[row, time, j] + own if adding else own
+                at += 1
+            for time in range(rows.lengths[row], 0 if adding else width):
+                for j in range(features):
+                    d_values[row, time, j] = 0
 
 
 @inner
-def _next_values(rows: Rows, rank: int, piece: Piece) -> Array:
-    row = rows.numbers[min(rank + 1, len(rows.numbers) - 1)]
-    return piece.values[row, : piece.lengths[row]]
+def _group_size(given: Input) -> int:
+    width = given.values.shape[1]
+    return _TOKENS_TOGETHER // width if width < _SHORT else 1
 
 
 @inner
-def _project_row(given: Input, row: int, result: Result, adding: bool, soon: Array) -> None:
-    kept, each = np.flatnonzero(given.masks[row]), np.arange(given.piece.lengths[row])
-    kernel = right(given.kernel, kept, given.bfloat16)
-    multiply((given.piece.values[row], each, kept), kernel, result, adding, soon)
+def _places(rows: Rows, rank: int, size: int) -> Array:
+    """Where the tokens of a group of rows lie among the packed."""
+    group = rows.numbers[rank : rank + size]
+    places, at = np.empty(len(group) * rows.lengths.max(), np.int64), 0
+    for row in group:
+        for time in range(rows.lengths[row]):
+            places[at], at = rows.firsts[row] + time, at + 1
+    return places[:at]
 
 
 @inner
-def _projected(given: Input, row: int, soon: Array) -> Array:
-    projected = empty(given.piece.lengths[row], given.kernel.shape[1])
-    _project_row(given, row, (projected, np.arange(len(projected))), False, soon)
-    return projected
+def _group(rows: Rows, rank: int, size: int, given: Input) -> tuple[Left, Array]:
+    """What dropout keeps of a group of rows, and their tokens' places."""
+    places, features = _places(rows, rank, size), given.values.shape[2]
+    if size == 1:
+        kept = np.flatnonzero(given.masks[rows.numbers[rank]])
+        return (_values(rows, rank, given), np.arange(len(places)), kept), places
+    dropped, at = empty(len(places), features), 0
+    for row in rows.numbers[rank : rank + size]:
+        for time in range(rows.lengths[row]):
+            for j in range(features):
+                dropped[at, j] = given.values[row, time, j] if given.masks[row, j] else 0
+            at += 1
+    return (dropped, np.arange(len(places)), np.arange(features)), places
 
 
 @inner
-def _attend_back(given: Input, row: int, d_products: Array, d_weights: Array) -> Array:
-    """For one row's `weights @ projected`: adds to `d_weights`, and returns the other gradient."""
-    projected, nothing = _projected(given, row, d_products), d_products[:0]
-    (length, gates), count = d_products.shape, len(projected)
-    times, each, each_gate = np.arange(length), np.arange(count), np.arange(gates)
-    found, d_projected = empty(length, padded_width(count)), empty(count, gates)
-    turned = right(transpose(projected), each_gate, False)  # too narrow to gain from bfloat16
-    multiply((d_products, times, each_gate), turned, (found, times), False, nothing)
-    for time in range(length):
-        for n in range(count):
-            d_weights[time, n] += found[time, n]
-    weights = given.piece.weights[row], times, each
-    multiply_transposed(
-        weights, right(d_products, times, False), (d_projected, each), False, nothing
-    )
-    return d_projected
+def _values(rows: Rows, rank: int, given: Input) -> Array:
+    row = rows.numbers[min(rank, len(rows.numbers) - 1)]
+    return given.values[row, : rows.lengths[row]]
