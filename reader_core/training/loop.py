@@ -15,6 +15,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from reader_core.cores import usable_cores
 from reader_core.errors import DivergedError, InputError
 from reader_core.files import write_text
 from reader_core.layers import hardware
@@ -35,6 +36,7 @@ from reader_core.types import Tensor
 logger = logging.getLogger(__name__)
 
 LOG_EVERY = 50
+_FEWEST_IN_A_PART = 8  # examples; with fewer, a GRU's steps leave a core's vectors idle
 
 
 @dataclass(frozen=True)
@@ -135,14 +137,23 @@ class Trainer:
 
     def losses(self, steps: range) -> Iterator[Tensor]:
         """Start the steps, and yield each one's loss. Reading a loss waits for its step."""
+        at_once = self._parts_at_once()
         parts = Parts(
             self.plan,
             self.task.make_batch,
             self.devices.replicas,
-            self.settings.accumulate,
+            self.settings.accumulate * at_once,
+            at_once,
             len(dropout_states(self.model)),
         )
         return self.devices.train(self.model, self.optimizer, parts, steps)
+
+    def _parts_at_once(self) -> int:
+        """On a CPU, a part for each core or group of cores, while the parts are large enough."""
+        if self.devices.distributed or not hardware.runs_compiled_loops():
+            return 1
+        most = self.settings.batch_size // self.settings.accumulate // _FEWEST_IN_A_PART
+        return max(count for count in range(1, max(most, 1) + 1) if usable_cores() % count == 0)
 
     def evaluates_at(self, step: int) -> bool:
         settings = self.settings

@@ -78,7 +78,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Parts:
-    """Cuts each step's batch between replicas, and between the turns that accumulate gradients.
+    """Cuts each step's batch between replicas, cores, and the turns that accumulate gradients.
 
     All of a part's randomness comes from the seed and its place in the run. So replicas draw
     different masks, and a resumed run draws the same ones with no state to restore.
@@ -88,6 +88,7 @@ class Parts:
     make_batch: MakeBatch
     replicas: int
     per_replica: int
+    at_once: int  # of a replica's parts, on a core or more each
     dropout_states: int
 
     def part(self, step: int, turn: int, replica: int) -> Part:

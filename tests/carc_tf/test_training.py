@@ -138,3 +138,14 @@ def test_dev_answers_fall_on_token_boundaries(shared_data):
         for each in examples
     ]
     assert np.mean(on_boundaries) >= 0.995
+
+
+def test_cores_that_share_a_batch_learn_what_one_does(tmp_path, vector_file, monkeypatch):
+    found = []
+    for cores in (1, 3):
+        monkeypatch.setattr("reader_core.training.loop.usable_cores", lambda cores=cores: cores)
+        settings = PLAIN | {"batch_size": 24, "keep_prob": 1, "checkpoint_every": 1}
+        out = tmp_path / str(cores)
+        carc_tf.train(TRAIN, out, vectors=vector_file, steps=2, settings=settings)
+        found.append(losses(out))
+    np.testing.assert_allclose(*found, rtol=1e-5)

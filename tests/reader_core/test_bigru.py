@@ -45,7 +45,7 @@ def test_outputs_and_gradients_are_those_of_keras(path, return_sequences, length
 def test_pieces_under_dropout_give_what_keras_does_on_the_whole(
     cores, bfloat16, batch_size, width, return_sequences, monkeypatch
 ):
-    monkeypatch.setattr("reader_core.layers.cpu.passes.usable_cores", lambda: cores)
+    monkeypatch.setattr("reader_core.cores.usable_cores", lambda: cores)
     random, layer = np.random.default_rng(0), BiGRU(11, return_sequences=return_sequences)
     mask, values_mask = (
         tf.sequence_mask([most, *random.integers(1, most + 1, batch_size - 1)])

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 import keras
 import tensorflow as tf
 
+from reader_core.cores import own_cores
 from reader_core.layers.cpu import passes
 from reader_core.layers.cpu.matrices import Array, padded_width
 from reader_core.layers.cpu.vectors import LANES
@@ -41,7 +42,7 @@ def bigru(
         is_attended = isinstance(piece, Attended)
         counts.append(row_lengths(piece.values_mask) if is_attended else lengths)
         arrays += [piece.values, piece.weights] if is_attended else [piece, tf.zeros((0, 0, 0))]
-    plan = [bfloat16, lengths, tf.stack(counts), masks]
+    plan = [bfloat16, own_cores(), lengths, tf.stack(counts), masks]
 
     @tf.custom_gradient
     def run(*inputs: Tensor) -> tuple[Tensor, Callable]:
@@ -87,10 +88,12 @@ def _backward(d_outputs: Array, *arrays: Array) -> list[Array]:
     return passes.backward(_problem(*arrays[3:]), arrays[:3], d_outputs)
 
 
-def _problem(bfloat16: Array, lengths: Array, counts: Array, *arrays: Array) -> passes.Problem:
+def _problem(
+    bfloat16: Array, cores: Array, lengths: Array, counts: Array, *arrays: Array
+) -> passes.Problem:
     """Checks the shapes, since the compiled loops check no bounds."""
     pieces = list(map(passes.Piece, arrays[4::2], counts, arrays[5::2]))
-    problem = passes.Problem(bool(bfloat16), pieces, lengths, *arrays[:4])
+    problem = passes.Problem(bool(bfloat16), int(cores), pieces, lengths, *arrays[:4])
     fits = problem.features[-1].stop == problem.kernels.shape[1]
     for values, own, weights in pieces:
         needs: list[tuple[Array, tuple]] = [(values, (own.max(),))]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reader_core.cores import side_by_side, usable_cores
+from reader_core.cores import side_by_side
 from reader_core.layers.cpu import attending, matrices, projection, recurrence
 from reader_core.layers.cpu.matrices import Array
 from reader_core.layers.cpu.product import Right, right
@@ -41,6 +41,7 @@ class Problem(NamedTuple):
     """All that both passes need. The last four have the forward and the backward direction's."""
 
     bfloat16: bool  # whether a product's factors may be rounded to it
+    cores: int
     pieces: Sequence[Piece]
     lengths: Array  # (batch,)
     masks: Array  # (2, batch, features): what dropout keeps
@@ -87,7 +88,7 @@ def forward(problem: Problem, width: int, real_units: int) -> tuple[Array, ...]:
         kernel, bias = kernels[direction], problem.biases[direction]
         recurrence.scan(rows, bool(direction), kernel, bias, own, outputs)
 
-    _for_each_scan(run, lengths)
+    _for_each_scan(run, problem)
     return outputs, *saved
 
 
@@ -105,7 +106,7 @@ def backward(problem: Problem, saved: Sequence[Array], d_outputs: Array) -> list
 
     d_recurrent_kernels, d_biases = (
         np.reshape(each, (2, -1, *each[0].shape)).sum(axis=1)
-        for each in zip(*_for_each_scan(run, problem.lengths), strict=True)
+        for each in zip(*_for_each_scan(run, problem), strict=True)
     )
     d_kernels, *of_pieces = _to_the_inputs(problem, d_products)
     return [d_kernels, d_recurrent_kernels, d_biases, *of_pieces]
@@ -121,7 +122,7 @@ def _to_the_inputs(problem: Problem, d_products: Array) -> list[Array]:
     def turned(direction: int) -> list[Right]:
         return [problem.factor(matrices.transpose(each.kernel)) for each in inputs[direction]]
 
-    transposed = list(side_by_side(turned, (0, 1), usable_cores()))
+    transposed = list(side_by_side(turned, (0, 1), problem.cores))
 
     def run(rows: Rows) -> Array:
         d_kernels = _zeros(*problem.kernels.shape)
@@ -141,16 +142,17 @@ def _to_the_inputs(problem: Problem, d_products: Array) -> list[Array]:
             projection.values_gradient(own, given, kernel, d_own, d_piece.values, direction > 0)
         return d_kernels
 
-    found = side_by_side(run, _shares(problem.lengths, usable_cores()), usable_cores())
+    found = side_by_side(run, _shares(problem.lengths, problem.cores), problem.cores)
     d_kernels = functools.reduce(np.ndarray.__iadd__, found)
     return [d_kernels, *(array for each in d_pieces for array in (each.values, each.weights))]
 
 
-def _for_each_scan(run: Callable[[int, Rows], Any], lengths: Array) -> list[Any]:
+def _for_each_scan(run: Callable[[int, Rows], Any], problem: Problem) -> list[Any]:
     """Runs the forward direction's shares of the rows, and then the backward one's."""
-    shares = _shares(lengths, math.ceil(max(usable_cores() / 2, len(lengths) / _MOST_ROWS)))
+    count = math.ceil(max(problem.cores / 2, len(problem.lengths) / _MOST_ROWS))
+    shares = _shares(problem.lengths, count)
     tasks = list(itertools.product((0, 1), shares))
-    return list(side_by_side(lambda task: run(*task), tasks, usable_cores()))
+    return list(side_by_side(lambda task: run(*task), tasks, problem.cores))
 
 
 def _shares(lengths: Array, count: int) -> list[Rows]:

@@ -10,6 +10,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from reader_core import cores
 from reader_core.errors import InputError
 from reader_core.layers import hardware
 from reader_core.layers.dropout import dropout_states
@@ -90,6 +91,7 @@ class Devices:
                 lambda context: _own_parts(model, parts, steps, context)
             )
         )
+        turns = parts.per_replica // parts.at_once
         with self.scope():
             sums = [
                 tf.Variable(
@@ -98,17 +100,26 @@ class Devices:
                     synchronization=tf.VariableSynchronization.ON_READ,
                     aggregation=tf.VariableAggregation.SUM,
                 )
-                for weight in (model.trainable_weights if parts.per_replica > 1 else [])
+                for weight in (model.trainable_weights if turns > 1 else [])
             ]
+        of_part = functools.partial(_gradients, model, optimizer)
+        if parts.at_once > 1:
+            of_part = _traced(of_part)  # once for them all
 
-        def accumulate(*part: Tensor) -> Tensor:
-            loss, gradients = _gradients(model, optimizer, *part)
+        def of_parts(own: tuple) -> tuple[Tensor, list[Tensor]]:
+            """They wait for nothing of each other's, so TensorFlow runs them side by side."""
+            with cores.shared_by(len(own)):
+                losses, gradients = zip(*(of_part(*part) for part in own), strict=True)
+            return tf.add_n(losses), list(map(tf.add_n, zip(*gradients, strict=True)))
+
+        def accumulate(*own: tuple) -> Tensor:
+            loss, gradients = of_parts(own)
             for total, gradient in zip(sums, gradients, strict=True):
                 total.assign_add(gradient)
             return loss
 
-        def update(*part: Tensor) -> Tensor:
-            loss, gradients = _gradients(model, optimizer, *part)
+        def update(*own: tuple) -> Tensor:
+            loss, gradients = of_parts(own)
             for index, total in enumerate(sums):
                 gradients[index] += total
                 total.assign(tf.zeros_like(total))
@@ -121,12 +132,12 @@ class Devices:
 
         def on_replicas(function: Callable) -> Callable:
             def run(batches: Iterator) -> Tensor:
-                losses = self.strategy.run(function, next(batches))
+                losses = self.strategy.run(function, [next(batches) for _ in range(parts.at_once)])
                 return self.strategy.reduce("SUM", losses, axis=None)
 
             return _traced(run)
 
-        calls = [on_replicas(accumulate)] * (parts.per_replica - 1) + [on_replicas(update)]
+        calls = [on_replicas(accumulate)] * (turns - 1) + [on_replicas(update)]
         for _ in steps:
             yield tf.add_n([call(batches) for call in calls])
 
@@ -153,7 +164,9 @@ def _own_parts(
         tf.TensorSpec([None, 2], "int32"),
     )
     every = functools.partial(itertools.chain, [first], others)
-    return _prefetched(tf.data.Dataset.from_generator(every, output_signature=signature), 2 * local)
+    return _prefetched(
+        tf.data.Dataset.from_generator(every, output_signature=signature), 2 * local * parts.at_once
+    )
 
 
 def _gradients(
