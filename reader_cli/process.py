@@ -26,8 +26,8 @@ def start_keras() -> None:
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # its set-up outweighs a GRU step's work
-    # A BiGRU's two directions run side by side, so each operation gets half of the cores.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # it compiles anew for each shape of batch
+    # Parts of a batch run side by side, so each operation gets half of the cores.
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(max(usable_cores() // 2, 1)))
     _keep_freed_memory()
     with _native_stderr_hidden(), _collector_paused():

@@ -14,11 +14,13 @@ from typing import Any
 import click
 
 from experiments.benchmark.timing import Result, seconds
+from experiments.benchmark.worker import ONE_CORE
 from experiments.reports import writing
 from experiments.sweeps import sources
 from reader_cli import options
 from reader_cli.messages import one_line_errors
 from reader_cli.process import start_keras
+from reader_core.cores import usable_cores
 from reader_core.errors import InputError
 from reader_core.files import write_text
 
@@ -26,7 +28,9 @@ _ARMS = {
     "matrix": ["matrix_rate"],
     "stock": ["stock_carc"],
     "paper": ["train_carc", "paper"],
-    "paper in bfloat16": ["train_carc", "paper", "bfloat16"],
+    "paper in float32": ["train_carc", "paper", "float32"],
+    "paper on one core": ["train_carc", "paper", ONE_CORE],
+    "paper in float32 on one core": ["train_carc", "paper", "float32", ONE_CORE],
     "fast": ["train_carc", "fast"],
     "paper inference": ["predict", "paper"],
     "fast on Keras": ["predict", "fast"],
@@ -35,14 +39,16 @@ _ARMS = {
     "distilbert on onnx": ["distilbert", "onnx"],
     "stock cloze": ["stock_asreader"],
     "cloze": ["train_asreader"],
-    "cloze in bfloat16": ["train_asreader", "bfloat16"],
+    "cloze in float32": ["train_asreader", "float32"],
     "worst training": ["worst_training"],
     "worst test": ["worst_test"],
 }
 _ROWS = [  # the label, the arm, and the arm that it is a multiple of
     ("CARC training, stock Keras", "stock", "stock"),
     ("CARC training, `paper`", "paper", "stock"),
-    ("CARC training, `paper` in bfloat16", "paper in bfloat16", "stock"),
+    ("CARC training, `paper` in float32", "paper in float32", "stock"),
+    ("CARC training, `paper` on one core", "paper on one core", ""),
+    ("CARC training, `paper` in float32 on one core", "paper in float32 on one core", ""),
     ("CARC training, `fast`", "fast", "stock"),
     ("CARC inference, stock Keras, from ready batches", "stock inference", "stock inference"),
     ("CARC inference, `paper`, from text", "paper inference", "stock inference"),
@@ -53,7 +59,7 @@ _ROWS = [  # the label, the arm, and the arm that it is a multiple of
     ("The same, against DistilBERT on ONNX Runtime", "fast inference", "distilbert on onnx"),
     ("AS Reader training, stock Keras", "stock cloze", "stock cloze"),
     ("AS Reader training, `cbt-cn`", "cloze", "stock cloze"),
-    ("AS Reader training, `cbt-cn` in bfloat16", "cloze in bfloat16", "stock cloze"),
+    ("AS Reader training, `cbt-cn` in float32", "cloze in float32", "stock cloze"),
     ("Worst training batch, 50 × 400 × 50", "worst training", ""),
     ("Worst test batch, 50 × 1,000 × 100", "worst test", ""),
 ]
@@ -92,9 +98,11 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
     job |= dict(zip(("batches", "stock batches", "questions"), sizes, strict=True))
     pairs = [(example.question, example.context) for example in read_examples(files["dev"])]
 
+    precision = hardware.choose_precision("auto", hardware.gpus())
     possible = {
         "distilbert": importlib.util.find_spec("transformers"),
-        "bfloat16": hardware.gains_from_bfloat16() and budget != "smoke",
+        "float32": precision != "float32" and budget != "smoke",
+        ONE_CORE: hasattr(os, "sched_setaffinity") and not hardware.gpus() and budget != "smoke",
     }
     results = {}
     for name, arguments in _ARMS.items():
@@ -108,7 +116,8 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
         f"{name} {importlib.metadata.version(name)}" for name in ("tensorflow", "keras")
     )
     method = (
-        f"{hardware.describe()}, {versions}, float32 unless marked, seed 0. Data: "
+        f"{hardware.describe()}, {versions}, seed 0. Our training is in {precision} unless marked, "
+        f"and all else in float32. Data: "
         f"{', '.join(path.name for path in files.values())}. Timed CARC batches: {sizes[0]} tuned, "
         f"{sizes[1]} stock. Matrix rate: {results['matrix']['flop/s'] / 1e9:.0f} GFLOP/s. "
         f"Peak memory is the {'card' if hardware.gpus() else 'whole process'}'s."
@@ -153,15 +162,16 @@ def _tables(results: dict[str, Result]) -> list[str]:
             continue
         speed, peak = results[name]["examples/s"], results[name].get("peak GB")
         work = results[_SAME_WORK.get(name, name)].get("flop/example")
+        rate = results["matrix"]["flop/s"] / (
+            usable_cores() if ONE_CORE in _ARMS.get(name, ()) else 1
+        )
         ratio = speed / results[baseline]["examples/s"] if baseline in results else None
         rows.append(
             {
                 "Arm": label,
                 "Examples/s": f"{speed:,.1f}",
                 "Against its baseline": f"{ratio:.1f}×" if ratio else "",
-                "Of the matrix rate": f"{speed * work / results['matrix']['flop/s']:.0%}"
-                if work
-                else "",
+                "Of the matrix rate": f"{speed * work / rate:.0%}" if work else "",
                 "Peak GB": f"{peak:.1f}" if peak else "",
             }
         )

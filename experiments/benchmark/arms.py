@@ -32,7 +32,7 @@ def matrix_rate(job: Job) -> Result:
     return {"flop/s": 2 * size**3 / min(times)}
 
 
-def train_carc(job: Job, recipe: str, precision: str = "float32") -> Result:
+def train_carc(job: Job, recipe: str, precision: str = "auto") -> Result:
     settings = carc_tf.settings.RECIPES[recipe].changed({"precision": precision})
     return _train(_carc_task(job, settings), settings, job["batches"], flops.of_carc)
 
@@ -45,7 +45,7 @@ def stock_carc(job: Job) -> Result:
     return _fit_and_predict(model, [(stock.carc_inputs(x), y) for x, y in batches])
 
 
-def train_asreader(job: Job, precision: str = "float32") -> Result:
+def train_asreader(job: Job, precision: str = "auto") -> Result:
     task, settings = _cloze_task(job)
     settings = settings.changed({"precision": precision})
     return _train(task, settings, job["stock batches"] * 2, flops.of_asreader)

@@ -8,9 +8,14 @@ from experiments.benchmark import exported, memory
 from reader_cli.messages import one_line_errors
 from reader_cli.process import start_keras
 
+ONE_CORE = "one-core"
+
 
 def main(job_text: str, arm: str, *arguments: str) -> None:
     job = json.loads(job_text)
+    if ONE_CORE in arguments:
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        arguments = arguments[:-1]
     if arm == "distilbert":
         from experiments.benchmark import distilbert
 
