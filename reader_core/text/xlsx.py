@@ -53,7 +53,7 @@ class Workbook:
                 continue
             row, column = int(node.get("r", row + 1)), 0
             for cell in node.iterchildren("{*}c"):
-                column = _column(cell.get("r", "").rstrip("0123456789")[:3]) or column + 1
+                column = column_of(cell) or column + 1
                 yield row, column, self._shown(cell), is_hidden or column in hidden_columns
 
     def _shown(self, cell: Any) -> str:
@@ -102,6 +102,11 @@ def _text(node: Any) -> str:
 
 def _unescaped(text: str) -> str:
     return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
+
+
+def column_of(cell: Any) -> int:
+    """From 1, or 0 for a cell that doesn't say."""
+    return _column(cell.get("r", "").rstrip("0123456789")[:3])
 
 
 @functools.lru_cache(maxsize=2**14)

@@ -6,13 +6,13 @@ import zipfile
 from typing import Any
 
 from lxml import etree
-from openpyxl.utils import get_column_letter
 
 from carc_reader.documents.formats.archive import Archive
 from carc_reader.documents.formats.office import NO
 from carc_reader.documents.formats.paragraphs import Writer
 from carc_reader.documents.formats.tables import cell_of, write_table
 from reader_core.text.workbooks import sheets
+from reader_core.text.xlsx import column_of
 
 _STYLES = "xl/styles.xml"
 _UNSEEN = re.compile(rb'hidden="(?:1|true)"|strike(?! val="(?:0|false)")\b[^<>]{0,20}/>')
@@ -47,14 +47,14 @@ def _without_unseen(content: bytes) -> bytes:
 
 def _shown(root: Any, struck: set[str]) -> bytes:
     columns = {
-        get_column_letter(number)
+        number
         for each in filter(_is_hidden, root.iter("{*}col"))
         for number in range(int(each.get("min")), min(int(each.get("max")), _LAST_COLUMN) + 1)
     }
     is_filtered = root.find("{*}autoFilter/*") is not None
     for row in root.iter("{*}row"):
         for cell in row:
-            is_in_column = cell.get("r", "").rstrip("0123456789") in columns
+            is_in_column = column_of(cell) in columns
             if is_in_column or cell.get("s") in struck or (_is_hidden(row) and not is_filtered):
                 del cell[:]
     for run in root.iterfind(".//{*}rPr"):
