@@ -16,7 +16,7 @@ NAME = "a\x1b]0;title\x07\x9b2J\nb.json"
         (carc, ["predict", "good.csv", "--out", f"{NAME}/out.json"]),  # an OSError
         (asreader, [NAME]),
         (asreader, ["ask", "--question", "XXXXX?", "--context", "Ann", "--model", ".", NAME]),
-        (asreader, ["ask", "--question", "XXXXX?", "--context-file", NAME, "--model", NAME]),
+        (asreader, ["ask", "--question", "XXXXX?", "--context", "Ann", "--model", NAME]),
     ],
 )
 def test_a_file_name_stays_text_in_an_error(tmp_path, monkeypatch, command, arguments):
