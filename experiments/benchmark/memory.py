@@ -1,15 +1,25 @@
 """Peak memory, in GB."""
 
+import re
 import resource
 import sys
+from pathlib import Path
+
+_STATUS = Path("/proc/self/status")
 
 
-def host_peak(who: int = resource.RUSAGE_SELF) -> float:
-    return resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+def host_peak() -> float:
+    if _STATUS.exists():  # Linux's `getrusage` starts from the peak of the process's parent
+        return int(re.findall(r"VmHWM:\s*(\d+)", _STATUS.read_text())[0]) * 1024 / 1e9
+    return _peak_of(resource.RUSAGE_SELF)
 
 
 def children_peak() -> float:
-    return host_peak(resource.RUSAGE_CHILDREN)
+    return _peak_of(resource.RUSAGE_CHILDREN)
+
+
+def _peak_of(who: int) -> float:
+    return resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def gpu_peak() -> float | None:

@@ -2,8 +2,8 @@ import numpy as np
 
 from asreader_tf import ASReader
 from asreader_tf.settings import RECIPES
-from experiments.benchmark import flops, stock, worst_case
-from tests.support import make_carc
+from experiments.benchmark import flops, memory, stock, worst_case
+from tests.support import ROOT, finish, make_carc, start
 
 
 def sizes(model):
@@ -21,3 +21,8 @@ def test_the_worst_batch_repeats_no_word_and_work_grows_with_it(tiny_carc):
     small, large = (worst_case.batch(tiny_carc.settings, size, 40, 5)[0] for size in (1, 3))
     assert len(np.unique(large["passage"])) == 120
     assert 2.9 < flops.of_carc(tiny_carc, large) / flops.of_carc(tiny_carc, small) <= 3
+
+
+def test_an_arm_is_not_charged_with_the_memory_of_the_process_that_starts_it():
+    script = "from experiments.benchmark import memory; print(memory.host_peak())"
+    assert 0 < float(finish(start("-c", script, cwd=ROOT))[0]) < memory.host_peak() / 2
