@@ -117,7 +117,7 @@ def _append_the_rest(part: Path, url: str, bar: Progress) -> int | None:
         response.raise_for_status()
         if is_whole := response.status_code != HTTPStatus.PARTIAL_CONTENT:
             first, size = 0, response.headers.get("Content-Length", "")
-            chunks = _unless_a_page(response, had)
+            chunks = _unless_a_page(response, part)
         else:
             found = _RANGE.match(response.headers.get("Content-Range", ""))
             first, size = (int(found[1]), found[2]) if found else (had, "")
@@ -135,16 +135,25 @@ def _append_the_rest(part: Path, url: str, bar: Progress) -> int | None:
             return file.truncate() if is_whole and (total or file.tell() == had) else total
 
 
-def _unless_a_page(response: requests.Response, had: int) -> Iterator[bytes]:
+def _unless_a_page(response: requests.Response, part: Path) -> Iterator[bytes]:
     """A network that wants a sign-in answers every request with a page of its own."""
     chunks, head = response.iter_content(_CHUNK_BYTES), b""
     while len(head) < _CHUNK_BYTES and (chunk := next(chunks, b"")):
         head += chunk
     is_short = len(head) < _CHUNK_BYTES
     is_html = "html" in response.headers.get("Content-Type", "")
-    if not head or _MARKUP.match(head) or (is_short and (is_html or len(head) < had)):
+    is_page = _MARKUP.match(head) or (is_html and (is_short or _differs(part, head)))
+    if not head or is_page or (is_short and len(head) < _size(part)):
         raise _WrongReplyError("a web page came in its place: does this network want a sign-in?")
     return itertools.chain([head], chunks)
+
+
+def _differs(part: Path, head: bytes) -> bool:
+    """Whether a reply begins otherwise than what has already arrived."""
+    if not part.exists():
+        return False
+    with part.open("rb") as file:
+        return not head.startswith(file.read(len(head)))
 
 
 def _size(part: Path) -> int:

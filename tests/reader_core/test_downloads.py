@@ -130,6 +130,7 @@ SETBACKS = {
     "busy": reply(503, Retry_After="soon"),
     "a portal": reply(200, b"Please sign in", Content_Type="text/html"),
     "a long page": reply(200, b"\n<!doctype html>" + b" " * 300_000, Content_Length=300_016),
+    "a long page with no tag first": reply(200, b"Sign in " * 20_000, Content_Type="text/html"),
     "a portal in JSON": reply(200, b'{"captive": true}', Content_Length=17),
     "a portal by status": reply(511, b"<html>"),
     "all again, cut": reply(200, CONTENT[:66_000], Content_Length=len(CONTENT)),
