@@ -34,7 +34,11 @@ _GREEK = dict(
 )
 # What pdfLaTeX reads beyond ASCII, in its default fonts
 _READ_AS_IS = re.compile(r"(?![ÐðÞþ])[ -~À-ÿ–—‘’“”…°±·µ→←ČčĆćŁłŃńŐőŘřŚśŠšŽžŒœĞğŞş]")
-_MOST_AT_FULL_SIZE = 5  # columns
+_SIZES = {  # from so many columns, so that a table fits an article's width
+    10: r"\scriptsize\setlength{\tabcolsep}{1.8pt}",
+    6: r"\footnotesize\setlength{\tabcolsep}{3pt}",
+    0: "",
+}
 
 
 def write(groups: Sequence[Sequence[Row]], caption: str, label: str, path: Path) -> None:
@@ -50,12 +54,11 @@ def write(groups: Sequence[Sequence[Row]], caption: str, label: str, path: Path)
             body.append(
                 _line([_cell(row.get(name, ""), name in with_intervals) for name in columns])
             )
-    is_wide = len(columns) > _MOST_AT_FULL_SIZE
     lines = [
         r"\begin{table}",
         "% With \\usepackage{booktabs}, the rules are that package's.",
         *(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")),
-        r"\centering" + (r"\footnotesize\setlength{\tabcolsep}{3pt}" if is_wide else ""),
+        r"\centering" + next(size for fewest, size in _SIZES.items() if len(columns) >= fewest),
         rf"\begin{{tabular}}{{{''.join('c' if name in numeric else 'l' for name in columns)}}}",
         r"\toprule",
         *body,
