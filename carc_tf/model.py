@@ -12,13 +12,14 @@ from keras import ops
 from carc_reader.examples import Example, as_examples
 from carc_reader.reader import Reader
 from carc_tf import layers
-from carc_tf.data import datasets
+from carc_tf.data import datasets, padding
 from carc_tf.data.soft_labels import soft_loss
 from carc_tf.metrics import F1, ExactMatch
 from carc_tf.own_layers import layer_class
-from carc_tf.settings import Settings
+from carc_tf.settings import OWN_LAYERS, Settings
 from carc_tf.spans import best_span, loss_against_none, span_loss, span_or_none_loss, with_no_answer
 from reader_core.errors import InputError
+from reader_core.layers import hardware
 from reader_core.layers.dropout import masks_drawn_again
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vectors import Vectors
@@ -54,6 +55,8 @@ class CARC(ReaderModel, Reader):
     ) -> None:
         super().__init__(settings, vocabulary_size, name=name, **kwargs)
         self.vector_dim, self.token_pattern = vector_dim, token_pattern
+        if hardware.runs_own_kernels():  # where a batch takes the host's time, whatever its size
+            self.tokens_per_batch, self.batches_at_once = 4 * self.tokens_per_batch, 1
         units, keep_prob = settings.units, settings.keep_prob
         chosen = functools.partial(layer_class, settings)
         self.embedding = chosen("input_layer", layers.InputEmbedding)(
@@ -158,6 +161,15 @@ class CARC(ReaderModel, Reader):
         if "soft_labels" in inputs:
             return loss(targets, logits) + soft_loss(inputs["soft_labels"], logits)
         return loss(targets, logits)
+
+    @property
+    def replayable(self) -> bool:
+        # Someone's own code may do anything, and `keras.remat` saves random states on the host.
+        own = type(self) is not CARC or any(getattr(self.settings, name) for name in OWN_LAYERS)
+        return not own and self.settings.self_attention_form == "dot"
+
+    def padded(self, inputs: Inputs) -> Inputs:
+        return padding.padded(inputs)
 
     def named_outputs(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         logits = self(inputs, return_logits=True)

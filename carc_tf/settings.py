@@ -78,8 +78,10 @@ ARCHITECTURE = (
     "vector_dtype",
 )
 
+OWN_LAYERS = tuple(each.name for each in fields(Settings) if each.name.endswith("_layer"))
+
 # Fine-tuning keeps these too, unless it is given others. New weights then start afresh.
-INHERITED = ("no_answer", *(each.name for each in fields(Settings) if each.name.endswith("_layer")))
+INHERITED = ("no_answer", *OWN_LAYERS)
 
 _PAPER = Settings(steps=50_000)
 _FAST = Settings(

@@ -35,7 +35,7 @@ def gpu_peak() -> float | None:
     if keras.backend.backend() == "torch":
         import torch
 
-        return torch.cuda.max_memory_allocated() / 1e9
+        return torch.cuda.max_memory_reserved() / 1e9  # which counts what recorded steps hold
     import tensorflow as tf
 
     return tf.config.experimental.get_memory_info("GPU:0")["peak"] / 1e9

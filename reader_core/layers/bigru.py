@@ -14,6 +14,9 @@ from reader_core.layers.masking import row_lengths
 from reader_core.layers.pieces import Pieces, joined
 from reader_core.types import Shape, Tensor
 
+_MOST_FUSED_UNITS = 128  # the card's kernel keeps the recurrent weights in registers
+_FUSED_POLICIES = "float32", "mixed_float16"
+
 _imposed: contextvars.ContextVar[Callable | None] = contextvars.ContextVar("run", default=None)
 
 
@@ -81,10 +84,25 @@ class BiGRU(keras.layers.Layer):
         if training and self.dropout.keep_prob < 1:
             dropped = self.forward_gru.cell.kernel.shape[0] - spared
             scales = self.dropout.scales((2, ops.shape(sequence_mask)[0], dropped))
-            scales = ops.pad(scales, ((0, 0), (0, 0), (0, spared)), constant_values=1)
+            if spared:
+                scales = ops.pad(scales, ((0, 0), (0, 0), (0, spared)), constant_values=1)
         if hardware.runs_compiled_loops():
             return self.run_compiled(pieces, sequence_mask, scales)
+        if self.is_fused:
+            return self.run_fused(pieces, sequence_mask, scales)
         return self.run_unmasked(pieces, sequence_mask, scales)
+
+    @property
+    def is_fused(self) -> bool:
+        suits = self.units <= _MOST_FUSED_UNITS and self.dtype_policy.name in _FUSED_POLICIES
+        return suits and hardware.runs_own_kernels()
+
+    def run_fused(self, pieces: Pieces, sequence_mask: Tensor, scales: Tensor = None) -> Tensor:
+        from reader_core.layers.card import gru
+
+        cells = self.forward_gru.cell, self.backward_gru.cell
+        sequence = ops.cast(joined(pieces), self.compute_dtype)
+        return gru.bigru(sequence, sequence_mask, scales, cells, self.return_sequences)
 
     def run_compiled(self, pieces: Pieces, sequence_mask: Tensor, scales: Tensor = None) -> Tensor:
         """`scales` (2, batch, features) are each direction's dropout masks."""

@@ -1,13 +1,40 @@
 """Dropout with one mask for all time steps (Gal and Ghahramani 2016)."""
 
+import collections
 import contextlib
-from collections.abc import Iterator
+import contextvars
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import keras
 from keras import ops
 
 from reader_core.types import Shape, Tensor
+
+
+class _Masks:
+    def __init__(self, draw: Callable[[Shape, float], Tensor]) -> None:
+        self.draw = draw
+        self.drawn: list[Tensor] = []
+        self.again: collections.deque[Tensor] = collections.deque()
+
+    def next(self, shape: Shape, keep_prob: float) -> Tensor:
+        self.drawn.append(self.again.popleft() if self.again else self.draw(shape, keep_prob))
+        return self.drawn[-1]
+
+
+_masks: contextvars.ContextVar[_Masks | None] = contextvars.ContextVar("masks", default=None)
+
+
+@contextlib.contextmanager
+def drawing_with(draw: Callable[[Shape, float], Tensor]) -> Iterator[None]:
+    """Inside, `draw(shape, keep_prob)` gives the `scales`. Keras's own draws read their seeds on
+    the host, which a step that a card has recorded can't."""
+    token = _masks.set(_Masks(draw))
+    try:
+        yield
+    finally:
+        _masks.reset(token)
 
 
 @keras.saving.register_keras_serializable(package="reader_core")
@@ -31,6 +58,8 @@ class SequenceDropout(keras.layers.Layer):
 
     def scales(self, shape: Shape) -> Tensor:
         """A new float32 mask: 0 for what is dropped, and 1 / `keep_prob` for the rest."""
+        if masks := _masks.get():
+            return masks.next(shape, self.keep_prob)
         draws = keras.random.uniform(shape, dtype="float32", seed=self.seed_generator)
         return ops.cast(draws < self.keep_prob, "float32") / self.keep_prob
 
@@ -50,6 +79,11 @@ def dropout_states(layer: keras.Layer) -> list[keras.Variable]:
 @contextlib.contextmanager
 def masks_drawn_again(layer: keras.Layer) -> Iterator[None]:
     """The layer's next call after this block gets the same masks as its call inside."""
+    if masks := _masks.get():
+        first = len(masks.drawn)
+        yield
+        masks.again.extend(masks.drawn[first:])
+        return
     states = dropout_states(layer)
     before = [ops.convert_to_tensor(state) + 0 for state in states]  # a copy, on PyTorch too
     yield

@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +51,21 @@ def gpus() -> tuple[Gpu, ...]:
 def runs_compiled_loops() -> bool:
     """Whether a BiGRU runs on our own loops for the CPU, and not on the backend's."""
     return keras.backend.backend() == "tensorflow" and not gpus()
+
+
+def runs_own_kernels() -> bool:
+    """Whether new tensors are PyTorch's on an NVIDIA card, which `keras.device` can change, and
+    that build of PyTorch has brought the means to compile for it."""
+    if keras.backend.backend() != "torch" or not gpus():
+        return False
+    return keras.ops.empty((0,)).is_cuda and _has_cuda_bindings()
+
+
+@functools.cache
+def _has_cuda_bindings() -> bool:
+    import torch
+
+    return bool(torch.version.cuda and find_spec("cuda") and find_spec("cuda.bindings"))
 
 
 def choose_precision(setting: str, cards: Sequence[Gpu]) -> str:

@@ -111,6 +111,15 @@ class ReaderModel(keras.Model):
         """Of a batch. As in `fit`, each example also bears what layers and regularisers add."""
         return keras.ops.sum(self.training_losses(inputs, targets) + sum(self.losses))
 
+    @property
+    def replayable(self) -> bool:
+        """Whether a card may record a step: the model has `padded`, and never reads a tensor."""
+        return False
+
+    def padded(self, inputs: Inputs) -> Inputs:
+        """A training batch with the same losses, in one of a few shapes."""
+        raise NotImplementedError
+
     def infer(self, method: Callable, inputs: Inputs) -> Any:
         """Run one of this model's methods on a batch, traced once for batches of every size."""
         forks.require_own_process()

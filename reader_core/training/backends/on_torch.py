@@ -11,6 +11,7 @@ from keras import ops
 from reader_core.errors import InputError
 from reader_core.layers import hardware
 from reader_core.layers.dropout import dropout_states
+from reader_core.training.backends import replays
 from reader_core.training.stepping import Parts
 from reader_core.types import Inputs, Tensor
 
@@ -68,18 +69,25 @@ class Devices:
     def train(
         self, model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range
     ) -> Iterator[Tensor]:
-        weights, states = model.trainable_weights, dropout_states(model)
-        for step in steps:
-            model.zero_grad()
-            total: Tensor = 0.0
-            for turn in range(parts.per_replica):
-                part = parts.part(step, turn, replica=0)
-                for state, seed in zip(states, part.seeds, strict=True):
-                    state.assign(seed)
-                loss = model.summed_loss(_tensors(part.inputs), _tensors(part.targets))
-                loss = float(part.weight) * loss
-                optimizer.scale_loss(loss).backward()
-                total += loss.detach()
-            with torch.no_grad():
-                optimizer.apply([weight.value.grad for weight in weights], weights)
-            yield total
+        train = replays.train if replays.suits(model) else _train_eagerly
+        return train(model, optimizer, parts, steps)
+
+
+def _train_eagerly(
+    model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range
+) -> Iterator[Tensor]:
+    weights, states = model.trainable_weights, dropout_states(model)
+    for step in steps:
+        model.zero_grad()
+        total: Tensor = 0.0
+        for turn in range(parts.per_replica):
+            part = parts.part(step, turn, replica=0)
+            for state, seed in zip(states, part.seeds, strict=True):
+                state.assign(seed)
+            loss = model.summed_loss(_tensors(part.inputs), _tensors(part.targets))
+            loss = float(part.weight) * loss
+            optimizer.scale_loss(loss).backward()
+            total += loss.detach()
+        with torch.no_grad():
+            optimizer.apply([weight.value.grad for weight in weights], weights)
+        yield total
