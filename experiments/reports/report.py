@@ -1,14 +1,18 @@
 """Reports from the recorded runs. They need no data."""
 
+import json
 import shutil
 from pathlib import Path
 
 from experiments.reports import cloze_report, squad_report
 from experiments.reports.writing import as_text
 from experiments.sweeps import fingerprints, records
+from experiments.sweeps.runner import folder_of
 from experiments.tables.cloze import BENCHMARKS
 from experiments.tables.declarations import PAPER_STEPS
 from reader_core.files import write_text
+from reader_core.training.loop import machines_of
+from reader_core.training.run_folder import RunFolder
 
 _FILES = "table.tex", "table.csv", "table.pdf", "curves.csv", "curves.pdf", "accuracy.pdf"
 
@@ -25,6 +29,8 @@ def write_report(folder: Path) -> str:
         for label, paths in _record_paths(sweep, folder.parent).items()
     }
     is_cloze = sweep["experiment"] in BENCHMARKS and "declared" not in sweep
+    for label, cells in () if is_cloze else _unfinished(sweep, folder.parent).items():
+        runs[label] += map(_so_far, cells)
     title, *rest = (cloze_report if is_cloze else squad_report).write(sweep, runs, folder)
     changed = [label for label, own in runs.items() if any(map(fingerprints.has_changed, own))]
     warning = (
@@ -45,6 +51,8 @@ def publish(folder: Path, results: Path) -> None:
     kept = [path for path in kept if path.name != records.ANSWERS]
     kept += folder.glob(f"**/{records.ANSWERS}") if sweep["steps"] >= PAPER_STEPS else []
     kept += [path for paths in _record_paths(sweep, folder.parent).values() for path in paths]
+    for cells in _unfinished(sweep, folder.parent).values():
+        kept += [path for cell in cells for path in (cell.settings, cell.history)]
     for path in kept:
         copy = results / path.relative_to(folder.parent)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -56,4 +64,23 @@ def _record_paths(sweep: records.Record, runs: Path) -> dict[str, list[Path]]:
     return {
         label: [path for name in names if (path := records.record_path(runs, name)).exists()]
         for label, names in sweep["cells"].items()
+    }
+
+
+def _unfinished(sweep: records.Record, runs: Path) -> dict[str, list[RunFolder]]:
+    """The cells that have dev scores and no record yet."""
+    found = {}
+    for label, names in sweep["cells"].items():
+        cells = (folder_of(x, runs) for x in names if not records.record_path(runs, x).exists())
+        found[label] = [cell for cell in cells if any("dev" in x for x in cell.read_history())]
+    return found
+
+
+def _so_far(cell: RunFolder) -> records.Record:
+    history = cell.read_history()
+    return {
+        "status": "unfinished",
+        "settings": json.loads(cell.settings.read_bytes())["settings"],
+        "hardware": ", then ".join(machines_of(history)),
+        "history": history,
     }

@@ -51,7 +51,8 @@ def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
             pictures.save(picture, folder / name)
 
     for row, label in zip(ours, runs, strict=True):
-        row |= {"Best on dev": _best_in_words(whole[label])} if label in whole else {}
+        if _status(label, runs, measured) in ("finished", "unfinished"):
+            row["Best on dev"] = _best_in_words(runs[label])
     claims = [verdicts.judge(claim, whole, sweep) for claim in experiment.claims]
     return [
         f"# {as_text(experiment.title)}",
@@ -95,7 +96,8 @@ def _measured(experiment: Experiment, label: str, whole: Runs) -> dict[str, Figu
 def _status(label: str, runs: Runs, measured: dict[str, dict[str, Figure]]) -> str:
     if label in measured:
         return "finished"
-    return "diverged" if any(run["status"] == "diverged" for run in runs[label]) else "not run"
+    statuses = {run["status"] for run in runs[label]}
+    return "diverged" if "diverged" in statuses else "unfinished" if statuses else "not run"
 
 
 def _rows(experiment: Experiment, runs: Runs, measured: dict[str, dict[str, Figure]]) -> list[Row]:

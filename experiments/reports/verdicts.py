@@ -22,7 +22,7 @@ def judge(claim: Claim, whole: Runs, sweep: Record) -> Row:
     """`whole` has the rows whose every seed has finished."""
     row: Row = {"The paper's claim": claim.text}
     if any(isinstance(each, str) and each not in whole for each in (claim.row, *claim.than)):
-        return row | {"Our runs": "can't tell: a row diverged or was not run"}
+        return row | {"Our runs": "can't tell: a row diverged or has not finished"}
     own = estimate(whole[claim.row], claim.measure)
     differences = [
         own - (estimate(whole[other], claim.measure) if isinstance(other, str) else other)

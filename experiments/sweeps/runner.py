@@ -50,17 +50,19 @@ def model_of(cell: Cell, runs: Path) -> Path:
 
 def kept_files(cell: Cell, runs: Path) -> dict[str, Path]:
     """A finished cell's best model and dev answers, by their names beside a report."""
-    model = model_of(cell, runs) if cell.workload.keeps_models else _folder_of(cell, runs).model
+    model = model_of(cell, runs) if cell.workload.keeps_models else folder_of(cell.name, runs).model
     files = {"model.keras": model, records.ANSWERS: records.answers_path(runs, cell.name)}
     return {
         name: path for name, path in files.items() if _is_finished(cell, runs) and path.exists()
     }
 
 
-def _folder_of(cell: Cell, runs: Path) -> RunFolder:
-    """A run can't go backwards, so a budget that it has passed gets a folder of its own."""
-    shared, own = (RunFolder(runs / "cells" / name) for name in (cell.id, cell.name))
-    return own if own.path.exists() or shared.steps_taken() > cell.settings.steps else shared
+def folder_of(name: str, runs: Path) -> RunFolder:
+    """By a cell's name. A run can't go backwards, so a budget that it has passed gets a folder of
+    its own."""
+    cell_id, _, steps = name.rpartition("-")
+    shared, own = (RunFolder(runs / "cells" / each) for each in (cell_id, name))
+    return own if own.path.exists() or shared.steps_taken() > int(steps) else shared
 
 
 def _at_short_budget(cell: Cell) -> Cell:
@@ -77,7 +79,7 @@ def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
     if passes_short and short.id == cell.id and not _is_finished(short, runs):
         _run_cell(short, runs, devices, on_line)
 
-    settings, folder = cell.settings, _folder_of(cell, runs)
+    settings, folder = cell.settings, folder_of(cell.name, runs)
     task = dataclasses.replace(cell.workload.task(settings), on_line=on_line)
     outcome: records.Record
     try:
@@ -110,7 +112,7 @@ def _is_finished(cell: Cell, runs: Path) -> bool:
 
 
 def _steps_taken(cell: Cell, runs: Path) -> int:
-    return _folder_of(cell, runs).steps_taken()
+    return folder_of(cell.name, runs).steps_taken()
 
 
 def _forecaster(cells: Sequence[Cell], runs: Path) -> Callable[[dict[str, Any]], None]:

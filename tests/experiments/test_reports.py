@@ -1,5 +1,6 @@
 import csv
 import dataclasses
+import json
 import shutil
 import subprocess
 
@@ -74,6 +75,21 @@ def test_one_point_is_no_figure_and_only_full_rows_publish_answers(tmp_path, ste
     publish(folder, tmp_path)
     assert (tmp_path / "table" / records.ANSWERS).exists() == published
     assert (records.ANSWERS in (tmp_path / "table" / "README.md").read_text()) == published
+
+
+def test_an_unfinished_row_shows_its_scores_so_far_and_decides_nothing(tmp_path):
+    folder = made_up(runs := tmp_path / "runs", EXPERIMENTS["ablation"])
+    record = records.read(path := records.record_path(runs, "1-50000"))
+    path.unlink()
+    (cell := runs / "cells" / "1").mkdir(parents=True)
+    (cell / "settings.json").write_text(json.dumps({"settings": record["settings"]}))
+    (cell / "history.jsonl").write_text(json.dumps(record["history"][0]) + "\n")
+    write_report(folder)
+    publish(folder, tmp_path)
+    text = (tmp_path / "table" / "README.md").read_text()
+    assert "| + filter | unfinished |" in text and "50.0 / 50.0 at 16,666" in text
+    assert "| The filter helps | can't tell" in text
+    assert "filter,0,16666,50" in (tmp_path / "table" / "curves.csv").read_text()
 
 
 def test_labels_stay_text_in_markdown():
