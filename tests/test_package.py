@@ -8,7 +8,7 @@ import tomllib
 
 from tests.support import ROOT
 
-BROUGHT_BY_OTHERS = {"llvmlite", "onnx", "torch"}  # numba, tf2onnx, and the other backend
+BROUGHT_BY_OTHERS = {"llvmlite", "onnx", "torch", "cuda"}  # numba, tf2onnx, and the other backend
 
 
 def imports_of(path):

@@ -39,7 +39,7 @@ EXPERIMENT = Experiment(
     ],
     claims=[claim for name in RATES for claim in claims_for(name)],
     published=[WHOLE_MODEL],
-    note="The paper names Adadelta, but its curves look like Adam's, so both are run. A late "
+    note="The paper names Adadelta, which barely learns at its rates, so Adam is run too. A late "
     "fall is the deepest in the second half, and a late rise is over the last fifth. They have no "
     f"intervals, and count from {NOISE:g} and {NOISE / 2:g} EM.",
 )

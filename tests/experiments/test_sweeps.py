@@ -124,7 +124,7 @@ def test_a_killed_sweep_gives_the_same_tables(tmp_path):
     killed = tmp_path / "killed"
     process = start("-m", "experiments", *arguments("killed"))
     kill_when(process, lambda: len(list(killed.glob("cells/*/checkpoint.h5"))) == 2)
-    assert "not run" in invoke(main, "report", f"--runs={killed}").stdout
+    assert "| unfinished |" in invoke(main, "report", f"--runs={killed}").stdout
     again = start("-m", "experiments", *arguments("killed"))
     unbroken = invoke(main, *arguments("whole"))
     output, errors = finish(again)
