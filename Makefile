@@ -26,7 +26,8 @@ BUNDLED = $(call option,TRAIN,train) $(call option,UNANSWERABLE,unanswerable) \
 	$(call option,VECTORS,vectors) $(call option,STEPS,steps) $(call option,RUNS,runs) $(CHANGES)
 
 .PHONY: demo setup test test-torch data reproduce-squad ablation learning-rate dropout table \
-	reproduce-cbt reproduce-cnn report benchmark bundled-model bundled-graph bundled-asreader check-gpu
+	reproduce-cbt reproduce-cnn report benchmark bundled-model bundled-graph bundled-asreader \
+	paper-model check-gpu
 
 demo: $(READY)
 	@$(BIN)/python -m reader_cli.demo
@@ -81,6 +82,9 @@ bundled-graph: $(READY)
 bundled-asreader: $(READY)
 	@$(BIN)/python -m experiments.bundled.cloze $(call option,BOOKS,books) $(call option,DATA,data) \
 		$(call option,STEPS,steps) $(call option,RUNS,runs) $(CHANGES)
+
+paper-model: $(READY)
+	@$(BIN)/python -m experiments.bundled.paper $(call path,$(call given,RUN))
 
 check-gpu: $(BACKEND_READY)
 	@$(PYTHON_MODULE) experiments.check_gpu

@@ -1,18 +1,23 @@
-"""Loading a model, or the trained one that the package carries."""
+"""Loading a model, or a trained one that the package carries."""
 
 from pathlib import Path
 
 from carc_reader import exported
 from carc_tf.model import CARC
+from carc_tf.packing import unpack
 from reader_core.files import replacing
 
 BUNDLED = exported.BUNDLED.with_suffix(".keras")
-NAMED = ("bundled",)
+PAPER = BUNDLED.with_name("paper.npz")
+NAMED = "bundled", "paper"
 
 
 def load(path: str | Path | None = None) -> CARC:
-    """Load a `.keras` file or a run folder's best model. With no path, or "bundled", ours."""
-    return CARC.load(BUNDLED if path is None or path in NAMED else path)
+    """Load a `.keras` file or a run folder's best model. With no path, or "bundled", ours, and
+    with "paper" the one that the paper's recipe gave, unless a run folder here has that name."""
+    if path == "paper" and not Path(path, "model.keras").exists():
+        return unpack(PAPER, load())
+    return CARC.load(BUNDLED if path in (None, "bundled") else path)
 
 
 def write_graph_beside(path: Path = BUNDLED) -> None:

@@ -168,7 +168,7 @@ def evaluate(data: Path, **answering: Any) -> None:
 @click.option(
     "--recipe", default="fast", help="fast (the default), careful, paper or paper-literal."
 )
-@click.option("--init", metavar="M", help="A model to fine-tune, or 'bundled'.")
+@click.option("--init", metavar="M", help="A model to fine-tune, 'bundled' or 'paper'.")
 @layers_option
 @options.training_run
 def train(**arguments: Any) -> None:

@@ -16,7 +16,7 @@ layers_option = click.option(
 
 
 def model_option(command: Callable) -> Callable:
-    kinds = "A .keras file, a run folder, a .onnx export, or 'bundled', which is the default."
+    kinds = "A .keras file, a run folder, a .onnx export, 'paper', or 'bundled' (the default)."
     return click.option("--model", metavar="M", help=kinds)(layers_option(command))
 
 
