@@ -14,6 +14,7 @@ import keras
 from reader_core import hdf5, stored
 from reader_core.errors import InputError
 from reader_core.training.model import ReaderModel
+from reader_core.training.stepping import inner_optimizer
 
 History = list[dict[str, Any]]
 State = dict[str, keras.Variable]
@@ -55,7 +56,7 @@ def _by_name(model: ReaderModel, optimizer: keras.Optimizer) -> State:
     owners = [names[id(weight)] for weight in model.trainable_weights]
     # Keras makes one slot of each kind for each weight in turn, and names it WEIGHT_KIND.
     taken: collections.Counter[str] = collections.Counter()
-    for variable in _inner(optimizer).variables:
+    for variable in inner_optimizer(optimizer).variables:
         if variable.name in ("iteration", "learning_rate"):
             state[f"optimizer/{variable.name}"] = variable
         else:
@@ -67,16 +68,12 @@ def _by_name(model: ReaderModel, optimizer: keras.Optimizer) -> State:
 
 def _by_order(model: ReaderModel, optimizer: keras.Optimizer) -> State:
     weights = _numbered("weights", model.trainable_weights)
-    return weights | _numbered("optimizer", _inner(optimizer).variables)
+    return weights | _numbered("optimizer", inner_optimizer(optimizer).variables)
 
 
 def _loss_scale(optimizer: keras.Optimizer) -> State:
-    inner = {id(variable) for variable in _inner(optimizer).variables}
+    inner = {id(variable) for variable in inner_optimizer(optimizer).variables}
     return _numbered("loss_scale", [each for each in optimizer.variables if id(each) not in inner])
-
-
-def _inner(optimizer: keras.Optimizer) -> keras.Optimizer:
-    return getattr(optimizer, "inner_optimizer", optimizer)
 
 
 def _numbered(group: str, variables: list[keras.Variable]) -> State:

@@ -64,6 +64,11 @@ def make_optimizer(
     return keras.optimizers.LossScaleOptimizer(optimizer) if precision == "float16" else optimizer
 
 
+def inner_optimizer(optimizer: keras.Optimizer) -> keras.Optimizer:
+    """Without the loss scaling that float16 puts round it."""
+    return getattr(optimizer, "inner_optimizer", optimizer)
+
+
 def weight_averages(optimizer: keras.Optimizer) -> list[keras.Variable]:
     """One for each trainable weight, in their order, if the optimiser keeps any."""
     return [each for each in optimizer.variables if each.name.endswith("_average")]

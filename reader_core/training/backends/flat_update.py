@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import keras
 import torch
 
-from reader_core.training.stepping import weight_averages
+from reader_core.training.stepping import inner_optimizer, weight_averages
 from reader_core.types import Tensor
 
 
@@ -18,7 +18,7 @@ class FlatUpdate:
     """Add the gradient of `scale` × the loss to `gradient`, and then call it."""
 
     def __init__(self, optimizer: keras.Optimizer, weights: Sequence[keras.Variable]) -> None:
-        self.optimizer = inner = getattr(optimizer, "inner_optimizer", optimizer)
+        self.optimizer = inner = inner_optimizer(optimizer)
         self.scaler = None if inner is optimizer else optimizer
         self.is_adam = isinstance(inner, keras.optimizers.Adam)
         self.weights = _flattened(weights)
