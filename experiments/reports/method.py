@@ -29,6 +29,12 @@ def training(sweep: Record) -> str:
     return f"recipe {sweep['recipe']}, {sweep['steps']:,} steps, {seeds} {numbers}"
 
 
+def backends(run: Record) -> frozenset[str]:
+    """Those that a run trained on."""
+    machines = map(_MACHINE.fullmatch, run["hardware"].split(", then "))
+    return frozenset(machine[4] for machine in machines if machine)
+
+
 def hardware(recorded: Iterable[str]) -> str:
     """One line, however often the runs moved. The records have each machine in full."""
     machines = [each for text in recorded for each in text.split(", then ")]

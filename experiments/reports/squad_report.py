@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 from urllib.parse import quote
 
 from carc_reader.intervals import Estimate
@@ -12,7 +12,7 @@ from experiments.reports.figures import OURS, PAPER, Dot
 from experiments.reports.statistics import estimate, evaluations
 from experiments.reports.verdicts import Runs, style_of
 from experiments.reports.writing import Figure, Numbers, Row, as_text
-from experiments.sweeps.records import ANSWERS, Record
+from experiments.sweeps.records import ANSWERS, Record, unpack
 from experiments.sweeps.squad_sweep import ARCHITECTURE_VERSION
 from experiments.tables.carc import EXPERIMENTS
 from experiments.tables.declarations import NOT_GIVEN, WHOLE_MODEL, Experiment, gains_in, scores_in
@@ -39,7 +39,8 @@ def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
     ours, published = _rows(experiment, runs, measured), _published_rows(experiment)
     caption = _caption(experiment, sweep, earlier, caveats)
     latex.write([ours, published], caption, folder.name, folder / "table.tex")
-    writing.write_csv(_numbers(experiment, runs, measured), folder / "table.csv")
+    by_seed = {label: _by_seed(own) for label, own in whole.items() if len(own) > 1}
+    writing.write_csv(_numbers(experiment, runs, measured, by_seed), folder / "table.csv")
     writing.write_csv(_curve_numbers(runs), folder / "curves.csv")
     with pictures.styled():
         names = {OURS: f"Ours at {sweep['steps']:,} steps, with 95% intervals"}
@@ -60,6 +61,10 @@ def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
         writing.markdown([*ours, *published]),
         "Figures are the last step's, on dev unless marked, with 95% bootstrap intervals over "
         f"questions and seeds. Differences are paired. {as_text(experiment.note)}".strip(),
+        writing.markdown([{"Row": label, **own} for label, own in by_seed.items()])
+        if by_seed
+        else "",
+        "A spread is the seeds' standard deviation." if by_seed else "",
         caveats,
         writing.markdown(claims) if claims else "",
         "![Dev scores against steps](curves.png)" if curves else "",
@@ -86,10 +91,22 @@ def _measured(experiment: Experiment, label: str, whole: Runs) -> dict[str, Figu
         # Not every stored record has capped answers.
         if not measure.startswith("capped") or all(measure in run["questions"] for run in own):
             found[measure] = Figure(estimate(own, measure), style_of(measure))
-    if experiment.base in whole and label != experiment.base:
+    has_base = experiment.base in whole and label != experiment.base
+    if has_base and not verdicts.unlike([label, experiment.base], whole):
         for name, measure in zip(_GAINS, _SCORES, strict=True):
             gain = estimate(own, measure) - estimate(whole[experiment.base], measure)
             found[name] = Figure(gain, "+.1f")
+    return found
+
+
+def _by_seed(own: list[Record]) -> dict[str, Figure]:
+    """Each seed's EM and F1, and their spread."""
+    found = {}
+    for measure in _SCORES:
+        scores = {run["settings"]["seed"]: unpack(run["questions"][measure]).mean() for run in own}
+        for seed, score in scores.items():
+            found[f"{measure} seed {seed}"] = Figure(Estimate.bare(score))
+        found[f"{measure} spread"] = Figure(Estimate.bare(stdev(scores.values())), ".2f")
     return found
 
 
@@ -103,7 +120,10 @@ def _status(label: str, runs: Runs, measured: dict[str, dict[str, Figure]]) -> s
 def _rows(experiment: Experiment, runs: Runs, measured: dict[str, dict[str, Figure]]) -> list[Row]:
     has_paper, rows = any(row.paper != NOT_GIVEN for row in experiment.rows), []
     for row in experiment.rows:
-        status = {experiment.columns[0]: _status(row.label, runs, measured)}
+        status = dict.fromkeys(
+            () if measured else experiment.columns, ""
+        )  # keeps the columns' order
+        status[experiment.columns[0]] = _status(row.label, runs, measured)
         paper = {"The paper": row.paper} if has_paper else {}
         rows.append(Row({"Row": row.label, **measured.get(row.label, status), **paper}))
     return rows
@@ -135,7 +155,10 @@ def _best_in_words(own: list[Record]) -> str:
 
 
 def _numbers(
-    experiment: Experiment, runs: Runs, measured: dict[str, dict[str, Figure]]
+    experiment: Experiment,
+    runs: Runs,
+    measured: dict[str, dict[str, Figure]],
+    by_seed: dict[str, dict[str, Figure]],
 ) -> list[Numbers]:
     rows: list[Numbers] = []
     for row in experiment.rows:
@@ -144,6 +167,7 @@ def _numbers(
         rows.append(
             {"Row": label, "Status": _status(label, runs, measured)}
             | measured.get(label, {})
+            | by_seed.get(label, {})
             | _bare(("best EM", "best F1"), best)
             | _bare(("paper EM", "paper F1"), scores_in(row.paper))
             | _bare(("paper Δ EM", "paper Δ F1"), gains_in(row.paper))

@@ -11,6 +11,11 @@ from experiments.tables.declarations import Claim
 
 SUPPORTED, NOT_REPRODUCED = "supported", "not reproduced"
 
+# Intervals over questions say nothing of seeds. So with fewer seeds than this, rows must also
+# differ by more than two runs of one row may. The margins are assumed, and not yet measured.
+ENOUGH_SEEDS = 3
+SCORE_MARGIN, LOSS_MARGIN = 1.0, 0.1
+
 
 def evaluations(run: records.Record) -> list[records.Record]:
     return [line for line in run["history"] if "dev" in line]
@@ -34,11 +39,22 @@ def _late_change(run: records.Record, rise: bool) -> float:
     return (np.maximum.accumulate(curve) - curve)[len(curve) // 2 :].max()
 
 
-def verdict(claim: Claim, differences: Sequence[Estimate]) -> str:
+def margin_of(measure: str, seeds: int) -> float:
+    """What a difference between two rows must clear, beside its interval."""
+    if seeds >= ENOUGH_SEEDS:
+        return 0.0
+    return LOSS_MARGIN if "loss" in measure else SCORE_MARGIN
+
+
+def verdict(claim: Claim, differences: Sequence[Estimate], seeds: int) -> str:
     """`differences` are the claim's row minus each thing that it is compared with."""
-    intervals = np.array([each.interval for each in differences]) * (-1 if claim.lower else 1)
-    if (intervals.max(axis=1) < 0).any():
+    sign = -1 if claim.lower else 1
+    wins, losses = [], []
+    for difference, other in zip(differences, claim.than, strict=True):
+        margin = margin_of(claim.measure, seeds) if isinstance(other, str) else 0.0
+        low, high = sorted(sign * end for end in difference.interval)
+        wins.append(low > 0 and sign * difference.value >= margin)
+        losses.append(high < 0 and sign * difference.value <= -margin)
+    if any(losses):
         return NOT_REPRODUCED
-    if claim.or_equal or (intervals.min(axis=1) > 0).all():
-        return SUPPORTED
-    return "too noisy to tell"
+    return SUPPORTED if claim.or_equal or all(wins) else "too noisy to tell"

@@ -1,7 +1,8 @@
 """What a table's runs say about the paper's claims, and what they can't say."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from experiments.reports import method, statistics
 from experiments.reports.statistics import NOT_REPRODUCED, SUPPORTED, estimate, verdict
 from experiments.reports.writing import Figure, Row
 from experiments.sweeps.records import Record
@@ -18,17 +19,30 @@ def style_of(measure: str) -> str:
     return ".2f" if "loss" in measure else ".1f"
 
 
+def unlike(labels: Iterable[str], runs: Runs) -> str:
+    """What keeps these rows from being compared, if anything does."""
+    records = [run for label in labels for run in runs[label]]
+    differing = {
+        "data": len(set(map(_data_of, records))) > 1,
+        "backend": len(set(map(method.backends, records))) > 1,
+    }
+    return " and ".join(name for name, differs in differing.items() if differs)
+
+
 def judge(claim: Claim, whole: Runs, sweep: Record) -> Row:
     """`whole` has the rows whose every seed has finished."""
     row: Row = {"The paper's claim": claim.text}
-    if any(isinstance(each, str) and each not in whole for each in (claim.row, *claim.than)):
+    labels = [each for each in (claim.row, *claim.than) if isinstance(each, str)]
+    if any(label not in whole for label in labels):
         return row | {"Our runs": "can't tell: a row diverged or has not finished"}
+    if differing := unlike(labels, whole):
+        return row | {"Our runs": f"no verdict: the runs differ in their {differing}"}
     own = estimate(whole[claim.row], claim.measure)
     differences = [
         own - (estimate(whole[other], claim.measure) if isinstance(other, str) else other)
         for other in claim.than
     ]
-    found = verdict(claim, differences)
+    found = verdict(claim, differences, len(sweep["seeds"]))
     if not _is_full(sweep):
         # Rows of equal length can be compared early. A figure of a finished run can't.
         between_rows = all(isinstance(each, str) for each in claim.than)
@@ -61,7 +75,18 @@ def caveats(experiment: Experiment, sweep: Record, runs: Runs) -> str:
         )
     if len(sweep["seeds"]) == 1:
         found.append("With one seed, the intervals leave out the spread between seeds.")
+    if len(sweep["seeds"]) < statistics.ENOUGH_SEEDS and len(runs) > 1:
+        found.append(
+            f"With under {statistics.ENOUGH_SEEDS} seeds, a difference between rows counts only if "
+            f"it also clears a run-to-run margin: {statistics.SCORE_MARGIN:g} point of EM or F1, "
+            f"or {statistics.LOSS_MARGIN:g} of loss."
+        )
     return " ".join(found)
+
+
+def _data_of(run: Record) -> str:
+    """By its digest where the record has that, since a file may have been renamed."""
+    return run.get("data_digest") or repr(run["data"])
 
 
 def _is_full(sweep: Record) -> bool:

@@ -15,7 +15,7 @@ import keras
 from experiments.sweeps import records
 from experiments.sweeps.cells import Cell
 from reader_core.errors import DivergedError, InputError
-from reader_core.files import replacing
+from reader_core.files import replacing, value_digest
 from reader_core.training import loop
 from reader_core.training.run_folder import FolderInUseError, RunFolder
 
@@ -99,6 +99,7 @@ def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
     record = {
         "settings": dataclasses.asdict(settings),
         "data": cell.workload.description,
+        "data_digest": value_digest(cell.workload.identity),
         "hardware": ", then ".join(dict.fromkeys(machines)),
     }
     if devices.is_chief:

@@ -1,5 +1,6 @@
 import csv
 import dataclasses
+import itertools
 import json
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from carc_reader.intervals import Estimate
+from carc_tf import RECIPES
 from experiments import Claim, Experiment, Row
 from experiments.reports import latex, method
 from experiments.reports.report import publish, write_report
@@ -27,22 +29,32 @@ LABELS = [
 MACHINE = "CPU (AMD EPYC, AVX2, 1 core), tensorflow, float32"
 
 
-def made_up(runs, experiment, steps=50_000, evaluations=3):
-    """A sweep whose every row scores less than the one above it."""
-    cells = {row.label: [f"{at}-{steps}"] for at, row in enumerate(experiment.rows)}
-    for at, (name,) in enumerate(cells.values()):
-        scores = records.pack(100.0 * (np.arange(200) < 120 - 20 * at))
+def made_up(runs, experiment, steps=50_000, evaluations=3, seeds=(0,)):
+    """A sweep whose every row scores less than the one above it, and each seed more."""
+    cells = {
+        row.label: [f"{at + 100 * seed}-{steps}" for seed in seeds]
+        for at, row in enumerate(experiment.rows)
+    }
+    for (at, row), seed in itertools.product(enumerate(experiment.rows), seeds):
+        scores = records.pack(100.0 * (np.arange(200) < 120 - 20 * at + 2 * seed))
         dev = {"exact_match": 60.0 - 10 * at, "f1": 60.0 - 10 * at}
         record = {
-            "settings": {"seed": 0, "batch_size": 50, "optimizer": "adam", "learning_rate": 0.001},
+            "settings": vars(RECIPES["paper"].changed({**row.changes, "seed": seed})),
+            "data": {"dev": "dev.json"},
             "hardware": MACHINE,
             "status": "finished",
             "history": [{"step": steps // left, "dev": dev} for left in range(evaluations, 0, -1)],
             "questions": {"EM": scores, "F1": scores},
         }
-        records.write(records.record_path(runs, name), record)
+        records.write(records.record_path(runs, cells[row.label][seed]), record)
     sweep = {"experiment": experiment.name, "recipe": "paper", "budget": "paper", "steps": steps}
-    sweep |= {"seeds": [0], "changes": {}, "data": {"dev": "dev.json"}, "note": "", "cells": cells}
+    sweep |= {
+        "seeds": seeds,
+        "changes": {},
+        "data": {"dev": "dev.json"},
+        "note": "",
+        "cells": cells,
+    }
     sweep |= {"declared": dataclasses.asdict(experiment), "architecture": ARCHITECTURE_VERSION}
     records.write(runs / "table" / "sweep.json", sweep)
     return runs / "table"
@@ -144,7 +156,46 @@ def test_the_hardware_is_one_line(recorded, expected):
 )
 def test_verdicts(means, options, expected):
     differences = [Estimate(mean, mean + np.linspace(-1, 1, 99)) for mean in means]
-    assert verdict(Claim("", "", [], **options), differences) == expected
+    assert verdict(Claim("", "", [0] * len(means), **options), differences, 1) == expected
+
+
+@pytest.mark.parametrize(
+    ("mean", "than", "measure", "seeds", "expected"),
+    [
+        (0.9, "base", "F1", 1, "too noisy to tell"),
+        (-0.9, "base", "F1", 2, "too noisy to tell"),
+        (1.1, "base", "F1", 1, "supported"),
+        (-1.1, "base", "F1", 1, "not reproduced"),
+        (0.9, "base", "F1", 3, "supported"),
+        (0.9, "base", "loss gap", 1, "supported"),
+        (0.9, 79.5, "F1", 1, "supported"),
+    ],
+)
+def test_rows_of_few_seeds_must_clear_the_margin(mean, than, measure, seeds, expected):
+    difference = Estimate(mean, mean + np.linspace(-0.1, 0.1, 99))
+    assert verdict(Claim("", "", [than], measure), [difference], seeds) == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [({"hardware": "Tesla T4, torch, float16"}, "backend"), ({"data": {"dev": "other"}}, "data")],
+)
+def test_rows_of_other_data_or_another_backend_get_no_gain_and_no_verdict(tmp_path, change, named):
+    folder = made_up(tmp_path, EXPERIMENTS["ablation"])
+    path = records.record_path(tmp_path, "4-50000")
+    records.write(path, records.read(path) | change)
+    text = write_report(folder)
+    assert f"beat the base | no verdict: the runs differ in their {named} |" in text
+    assert "| The filter helps | not reproduced |" in text
+    rows = list(csv.DictReader((folder / "table.csv").read_text().splitlines()))
+    assert [bool(row["delta F1"]) for row in rows[1:5]] == [True, True, True, False]
+
+
+def test_each_seeds_figure_and_their_spread_are_in_the_report_and_the_csv(tmp_path):
+    text = write_report(folder := made_up(tmp_path, EXPERIMENTS["ablation"], seeds=(0, 1, 2)))
+    assert "| + filter | 50.0 | 51.0 | 52.0 | 1.00 |" in text and "margin" not in text
+    row = list(csv.DictReader((folder / "table.csv").read_text().splitlines()))[1]
+    assert [float(row[name]) for name in ("F1", "F1 seed 2", "F1 spread")] == [51, 52, 1]
 
 
 def test_a_change_along_a_curve_has_no_interval():
