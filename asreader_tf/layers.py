@@ -1,8 +1,10 @@
 """The attention sum, the loss on it, and the weights that the GRUs start from."""
 
 import keras
+import numpy as np
 from keras import ops
 
+from reader_core.layers.initializers import Orthogonal
 from reader_core.layers.masking import hide_padding
 from reader_core.types import Shape, Tensor
 
@@ -45,9 +47,9 @@ def answer_loss(targets: Tensor, probabilities: Tensor) -> Tensor:
 
 
 @keras.saving.register_keras_serializable(package="asreader_tf")
-class OrthogonalGates(keras.initializers.Initializer):
+class OrthogonalGates(Orthogonal):
     """An orthogonal matrix for each of the three gates that a Keras GRU keeps side by side."""
 
-    def __call__(self, shape: Shape, dtype: str | None = None) -> Tensor:
-        gate = (shape[0], shape[1] // 3)
-        return ops.concatenate([keras.initializers.Orthogonal()(gate, dtype) for _ in range(3)], 1)
+    def draw(self, random: np.random.RandomState, shape: Shape) -> np.ndarray:
+        gate = shape[0], shape[1] // 3
+        return np.hstack([Orthogonal.draw(self, random, gate) for _ in range(3)])

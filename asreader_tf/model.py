@@ -17,8 +17,9 @@ from cloze_reader.corpus import Corpus, Data
 from cloze_reader.reader import Reader
 from reader_core.errors import require_path
 from reader_core.layers.bigru import BiGRU
+from reader_core.layers.initializers import Uniform
 from reader_core.text.exports import is_onnx
-from reader_core.text.plan import BatchPlan
+from reader_core.text.plan import BatchPlan, Draws
 from reader_core.training import backends
 from reader_core.training.model import ReaderModel
 from reader_core.types import Batch, Inputs, Tensor
@@ -59,8 +60,8 @@ class ClozeModel(ReaderModel, Reader):
 
         def batch(number: int) -> Batch | Inputs:
             if training:
-                random = np.random.default_rng([settings.seed, number])
-                return batcher.batch(rows[plan.batch(number)], random)
+                chosen = rows[plan.batch(number)]
+                return batcher.batch(chosen, Draws(settings.seed, number, range(len(chosen))))
             return batcher.inputs([corpus[row] for row in rows[number * size :][:size]])
 
         return backends.current().dataset(self, batch, math.ceil(len(rows) / size), training)
@@ -101,7 +102,7 @@ class ASReader(ClozeModel):
         self.embedding = keras.layers.Embedding(
             1 + vocabulary_size + settings.spare_vectors,
             settings.embedding_dim,
-            embeddings_initializer=keras.initializers.RandomUniform(-0.1, 0.1),
+            embeddings_initializer=Uniform(0.1),
             name="embedding",
         )
         start = OrthogonalGates()

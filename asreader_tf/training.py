@@ -59,7 +59,7 @@ def make_task(
     return loop.Task(
         make_model,
         corpus.lengths[rows],
-        make_batch=lambda indices, random: batcher.batch(rows[indices], random),
+        make_batch=lambda indices, draws: batcher.batch(rows[indices], draws),
         evaluate=lambda model: dev_scores(opinions(model, dev), dev),
         metric="accuracy",
         data={"training data": corpus.digest, "dev data": dev.digest},

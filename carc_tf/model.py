@@ -20,7 +20,7 @@ from carc_tf.settings import OWN_LAYERS, Settings
 from carc_tf.spans import best_span, loss_against_none, span_loss, span_or_none_loss, with_no_answer
 from reader_core.errors import InputError
 from reader_core.layers import hardware
-from reader_core.layers.dropout import masks_drawn_again
+from reader_core.layers.dropout import masks_drawn_again, masks_from
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vectors import Vectors
 from reader_core.text.vocabulary import Vocabulary
@@ -87,7 +87,8 @@ class CARC(ReaderModel, Reader):
                 )
                 for side in ("passage", "question")
             )
-        self.pointer = chosen("pointer_layer", layers.Pointer)(units, keep_prob, name="pointer")
+        pointer = layers.Pointer if settings.pointer_form == "step" else layers.PassagePointer
+        self.pointer = chosen("pointer_layer", pointer)(units, keep_prob, name="pointer")
         if settings.no_answer:
             self.no_answer = layers.NoAnswer(units, keep_prob, name="no_answer")
         self.finish(span_or_none_loss if settings.no_answer else span_loss)
@@ -104,7 +105,8 @@ class CARC(ReaderModel, Reader):
         passage_mask, question_mask = inputs["passage"] > 0, inputs["question"] > 0
         maps = {}
 
-        words = self.embedding(inputs["word_ids"], inputs["word_chars"])  # (W, D)
+        with masks_from(None):  # a run has noise for each example, and this layer's rows are words
+            words = self.embedding(inputs["word_ids"], inputs["word_chars"])  # (W, D)
         passage = ops.take(words, inputs["passage"], axis=0)  # (batch, T, D)
         question = ops.take(words, inputs["question"], axis=0)  # (batch, L, D)
 

@@ -9,7 +9,8 @@ from reader_core.training.settings import TrainingSettings, choice, number
 class Settings(TrainingSettings):
     """The defaults are the paper's values, and our reading of what it leaves open."""
 
-    schedule: str = choice("halving", "constant", "cosine")
+    weight_decay: float = number(0.1, 0, 1)
+    average_weights: float = number(0.9999, 0, 0.99999)
 
     # The switches of the paper's ablation
     filter: bool = True
@@ -37,6 +38,7 @@ class Settings(TrainingSettings):
     affinity: str = choice("trilinear", "projected", "scaled", "plain")
     fuse_product: bool = True
     self_attention_form: str = choice("dot", "additive")
+    pointer_form: str = choice("step", "passage")
     token_features: bool = False
     vary_case: float = number(0.0, 0, 1)  # the share of examples put in capitals or lower case
     longest_answer: int = number(0, 0)  # tokens; 0: no limit
@@ -74,6 +76,7 @@ ARCHITECTURE = (
     "affinity",
     "fuse_product",
     "self_attention_form",
+    "pointer_form",
     "token_features",
     "vector_dtype",
 )
@@ -85,6 +88,8 @@ INHERITED = ("no_answer", *OWN_LAYERS)
 
 _PAPER = Settings(steps=50_000)
 _FAST = Settings(
+    weight_decay=0.0,
+    average_weights=0.0,
     char_units=16,
     encoder_layers=2,
     join_encoder_layers=False,
@@ -121,7 +126,9 @@ RECIPES = {
     "fast": _FAST,
     "careful": _CAREFUL,
     "paper": _PAPER,
-    "paper-literal": _PAPER.changed({"optimizer": "adadelta"}),
+    "paper-literal": _PAPER.changed(
+        {"optimizer": "adadelta", "weight_decay": 0, "average_weights": 0}
+    ),
 }
 
 # What the recipes become when they start from a trained model.

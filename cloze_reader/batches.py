@@ -7,6 +7,7 @@ import numpy as np
 from cloze_reader.corpus import Corpus, Row
 from cloze_reader.protocols import TextSettings
 from cloze_reader.questions import ENTITY_PREFIX, GAP
+from reader_core.text.plan import Draws
 from reader_core.text.vocabulary import UNKNOWN, Vocabulary
 from reader_core.types import Batch, Inputs
 
@@ -30,19 +31,22 @@ class Batcher:
         is_marker = [word.startswith(ENTITY_PREFIX) for word in vocabulary.words]
         self.markers = np.flatnonzero(is_marker) + 1
 
-    def inputs(self, rows: Sequence[Row], random: np.random.Generator | None = None) -> Inputs:
-        """Training passes `random`, which permutes the entity markers and hides names."""
+    def inputs(self, rows: Sequence[Row], draws: Draws | None = None) -> Inputs:
+        """Training passes `draws`, which permute the entity markers and hide names."""
         renumbered = np.arange(self.first_spare, dtype=np.int32)
-        if random:
-            renumbered[self.markers] = random.permutation(self.markers)
-        each = [self._arrays(row, renumbered, random) for row in rows]
+        if draws:
+            renumbered[self.markers] = draws.of_batch().permutation(self.markers)
+        randoms = draws.of_examples() if draws else [None] * len(rows)
+        each = [
+            self._arrays(row, renumbered, random) for row, random in zip(rows, randoms, strict=True)
+        ]
         return {name: _padded([arrays[name] for arrays in each]) for name in each[0]}
 
-    def batch(self, indices: np.ndarray, random: np.random.Generator | None = None) -> Batch:
+    def batch(self, indices: np.ndarray, draws: Draws | None = None) -> Batch:
         """With targets, for questions whose answer is in their document."""
         rows = [self.corpus[index] for index in indices]
         targets = [[np.argmax(row.document == row.answer)] for row in rows]
-        return self.inputs(rows, random), np.array(targets, np.int32)
+        return self.inputs(rows, draws), np.array(targets, np.int32)
 
     def _arrays(
         self, row: Row, renumbered: np.ndarray, random: np.random.Generator | None

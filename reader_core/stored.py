@@ -14,7 +14,8 @@ ADDED: dict[str, dict[str, Any]] = {
     "carc": _ADDED_TO_BOTH
     | {"vary_case": 0.0, "no_answer": False, "near_negatives": 0.3, "far_negatives": 0.1}
     | dict.fromkeys(("input_layer", "filter_layer", "encoder_layer", "attention_layer"), "")
-    | dict.fromkeys(("self_attention_layer", "pointer_layer"), ""),
+    | dict.fromkeys(("self_attention_layer", "pointer_layer"), "")
+    | {"pointer_form": "step"},
     "asreader": _ADDED_TO_BOTH,
 }
 _REMOVED = ("exact_words", "orthogonal_gates", "skip_invisible")

@@ -20,6 +20,7 @@ from carc_reader.corpus import Corpus
 from carc_tf.data.training_set import TrainingSet
 from carc_tf.settings import RECIPES
 from reader_cli.messages import PACKAGES
+from reader_core.text.plan import Draws
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vectors import Vectors
 
@@ -51,7 +52,7 @@ def batch_of(model, examples):
     corpus = Corpus.of(examples, PATTERN)
     batcher = Batcher(corpus, model.vocabulary, model.settings)
     rows = np.arange(len(examples))
-    return TrainingSet(corpus, model.settings).batch(batcher, rows, np.random.default_rng(0))
+    return TrainingSet(corpus, model.settings).batch(batcher, rows, Draws(0, 0, rows))
 
 
 def sets(changes):

@@ -24,7 +24,7 @@ STORED = ROOT / "tests" / "stored"
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("format-*/*/")), ids=lambda path: path.name)
 def test_a_stored_run_opens_whole_and_goes_on_as_it_would_have(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(SequenceDropout, "scales", lambda _, shape: keras.ops.ones(shape))
+    monkeypatch.setattr(SequenceDropout, "scales", lambda _, *shape: keras.ops.ones(shape))
     monkeypatch.setattr(loop, "usable_cores", lambda: 1)  # each part of a batch has its own draws
     library = asreader_tf if folder.name.startswith("asreader") else carc_tf
     expected = json.loads((folder / "expected.json").read_text())

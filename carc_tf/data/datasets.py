@@ -14,7 +14,7 @@ from carc_reader.reading import Reading
 from carc_tf.data import repairs
 from carc_tf.data.training_set import TrainingSet
 from carc_tf.settings import Settings
-from reader_core.text.plan import BatchPlan
+from reader_core.text.plan import BatchPlan, Draws
 from reader_core.types import Batch, Inputs
 
 Batches = tuple[Callable[[int], Batch | Inputs], int]
@@ -44,7 +44,8 @@ def shuffled(model: SpanModel, examples: Sequence[Example], settings: Settings) 
     plan = BatchPlan(usable.lengths, settings.batch_size, settings.pool_batches, settings.seed)
 
     def batch(step: int) -> Batch:
-        return usable.batch(batcher, plan.batch(step), np.random.default_rng([settings.seed, step]))
+        indices = plan.batch(step)
+        return usable.batch(batcher, indices, Draws(settings.seed, step, range(len(indices))))
 
     return batch, plan.steps_per_epoch
 

@@ -11,6 +11,7 @@ from carc_reader.examples import Example
 from carc_tf.data.negatives import Negatives
 from carc_tf.data.soft_labels import SoftLabels
 from carc_tf.settings import Settings
+from reader_core.text.plan import Draws
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.types import Batch
 
@@ -84,29 +85,32 @@ class TrainingSet:
         corpus = self.corpus.in_three_cases() if self.settings.vary_case else self.corpus
         return Batcher(corpus, vocabulary, self.settings)
 
-    def batch(self, batcher: Batcher, indices: np.ndarray, random: np.random.Generator) -> Batch:
+    def batch(self, batcher: Batcher, indices: np.ndarray, draws: Draws) -> Batch:
         """A long passage gives a new window around its answer each time. The targets of an example
         with no answer are NO_ANSWER."""
-        rows = self.rows[indices]
+        rows, randoms = self.rows[indices], draws.of_examples()
         widths, questions = self._widths[rows], self.corpus.questions[rows]
         passages, answers = self.corpus.passages[rows], self.corpus.answers[rows]
         for at, index in enumerate(indices):
             if index in self._misfits:
-                questions[at] = self.corpus.questions[random.choice(self._misfits[index])]
+                questions[at] = self.corpus.questions[randoms[at].choice(self._misfits[index])]
                 answers[at] = NO_ANSWER
         answered = answers[:, 0] != NO_ANSWER
 
         last = np.minimum(answers[:, 1], answers[:, 0] + widths - 1)
         earliest, latest = np.maximum(passages[:, 0], last + 1 - widths), passages[:, 1] - widths
         latest = np.where(answered, np.minimum(answers[:, 0], latest), latest)
-        starts = random.integers(earliest, latest, endpoint=True)
+        starts = earliest.copy()
+        for at in np.flatnonzero(earliest < latest).tolist():
+            starts[at] = randoms[at].integers(earliest[at], latest[at], endpoint=True)
         windows = np.stack([starts, starts + widths], axis=1)
         targets = np.stack([answers[:, 0] - starts, last - starts], axis=1).astype(np.int32)
         targets[~answered] = NO_ANSWER
 
         if len(batcher.corpus.tokens) > len(self.corpus.tokens):
-            varied = random.random((len(rows), 1)) < self.settings.vary_case
-            shifts = varied * random.choice(_VARIED, len(rows)) * len(self.corpus.tokens)
+            varied = np.array([[random.random()] for random in randoms]) < self.settings.vary_case
+            cases = _VARIED[[random.integers(len(_VARIED)) for random in randoms]]
+            shifts = varied * cases * len(self.corpus.tokens)
             windows, questions = windows + shifts[:, :1], questions + shifts[:, 1:]
         inputs = batcher.inputs(windows, questions)
         if self.soft_labels:

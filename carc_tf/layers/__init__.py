@@ -9,6 +9,7 @@ from carc_tf.layers.embedding import InputEmbedding
 from carc_tf.layers.encoder import Encoder
 from carc_tf.layers.filter import Filter
 from carc_tf.layers.no_answer import NoAnswer
+from carc_tf.layers.passage_pointer import PassagePointer
 from carc_tf.layers.pointer import Pointer
 from carc_tf.layers.self_attention import SelfAttention
 
@@ -19,6 +20,7 @@ __all__ = [
     "Filter",
     "InputEmbedding",
     "NoAnswer",
+    "PassagePointer",
     "Pointer",
     "SelfAttention",
 ]

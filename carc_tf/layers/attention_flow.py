@@ -8,6 +8,7 @@ from keras import ops
 from carc_tf.layers.similarity import trilinear
 from reader_core.layers.bigru import BiGRU
 from reader_core.layers.dropout import SequenceDropout
+from reader_core.layers.initializers import Glorot
 from reader_core.layers.masking import hide_padding, masked_softmax
 from reader_core.layers.pieces import Attended
 from reader_core.types import Shape, Tensor
@@ -30,7 +31,7 @@ class AttentionFlow(keras.layers.Layer):
 
     def build(self, passage_shape: Shape) -> None:
         width = passage_shape[2]
-        self.similarity = self.add_weight(name="similarity", shape=(3, width))
+        self.similarity = self.add_weight((3, width), Glorot(), name="similarity")
         self.passage_fusion.build((None, None, 4 * width))
         self.question_fusion.build((None, None, width))
 

@@ -7,7 +7,9 @@ from keras import ops
 
 from carc_tf.layers.similarity import trilinear
 from reader_core.layers.bigru import BiGRU
+from reader_core.layers.dense import Dense
 from reader_core.layers.dropout import SequenceDropout
+from reader_core.layers.initializers import Glorot
 from reader_core.layers.masking import masked_softmax
 from reader_core.layers.pieces import Attended
 from reader_core.types import Shape, Tensor
@@ -38,9 +40,7 @@ class Coattention(keras.layers.Layer):
         self.fuse_product, self.keep_prob = fuse_product, keep_prob
         self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
         if affinity == "projected":
-            self.projection = keras.layers.Dense(
-                units, "relu", use_bias=False, dtype=self.dtype_policy
-            )
+            self.projection = Dense(units, "relu", use_bias=False, dtype=self.dtype_policy)
         self.passage_fusion = BiGRU(units, keep_prob, dtype=self.dtype_policy)
         self.question_fusion = BiGRU(units, keep_prob, dtype=self.dtype_policy)
 
@@ -49,7 +49,7 @@ class Coattention(keras.layers.Layer):
         if self.affinity == "projected":
             self.projection.build(passage_shape)
         if self.affinity == "trilinear":
-            self.similarity = self.add_weight(name="similarity", shape=(3, width))
+            self.similarity = self.add_weight((3, width), Glorot(), name="similarity")
         self.passage_fusion.build((None, None, (4 if self.fuse_product else 3) * width))
         self.question_fusion.build((None, None, 2 * width))
 

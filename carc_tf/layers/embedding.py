@@ -9,6 +9,7 @@ from keras import ops
 from carc_reader.batches import ALPHABET_SIZE
 from reader_core.layers.bigru import BiGRU
 from reader_core.layers.gather import rows_of
+from reader_core.layers.initializers import Normal
 from reader_core.types import Shape, Tensor
 
 
@@ -37,7 +38,7 @@ class InputEmbedding(keras.layers.Layer):
         self.characters = keras.layers.Embedding(
             ALPHABET_SIZE,
             char_dim,
-            embeddings_initializer=keras.initializers.RandomNormal(stddev=0.1),
+            embeddings_initializer=Normal(0.1),
             dtype=self.dtype_policy,
         )
         self.spelling = BiGRU(char_units, return_sequences=False, dtype=self.dtype_policy)

@@ -6,6 +6,7 @@ import keras
 from keras import ops
 
 from carc_reader.chances import CERTAINTY, UNCALIBRATED
+from reader_core.layers.dense import Dense
 from reader_core.layers.dropout import SequenceDropout
 from reader_core.layers.masking import hide_padding
 from reader_core.types import Shape, Tensor
@@ -26,9 +27,9 @@ class NoAnswer(keras.layers.Layer):
         super().__init__(autocast=False, **kwargs)  # the logits stay in float32
         self.units, self.keep_prob = units, keep_prob
         self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
-        self.salience = keras.layers.Dense(1, use_bias=False, dtype=self.dtype_policy)
-        self.hidden = keras.layers.Dense(units, "relu", dtype=self.dtype_policy)
-        self.verdict = keras.layers.Dense(1, dtype="float32")
+        self.salience = Dense(1, use_bias=False, dtype=self.dtype_policy)
+        self.hidden = Dense(units, "relu", dtype=self.dtype_policy)
+        self.verdict = Dense(1, dtype="float32")
 
     def build(self, passage_shape: Shape) -> None:
         width = passage_shape[2]

@@ -5,7 +5,9 @@ from typing import Any
 import keras
 from keras import ops
 
+from reader_core.layers.dense import Dense
 from reader_core.layers.dropout import SequenceDropout
+from reader_core.layers.initializers import Glorot, Orthogonal
 from reader_core.layers.masking import hide_padding
 from reader_core.types import Shape, Tensor
 
@@ -26,15 +28,18 @@ class Pointer(keras.layers.Layer):
         super().__init__(**kwargs)
         self.units, self.keep_prob = units, keep_prob
         self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
-        self.question_keys = keras.layers.Dense(units, "tanh", dtype=self.dtype_policy)
-        self.passage_keys = keras.layers.Dense(units, use_bias=False, dtype=self.dtype_policy)
-        self.state_query = keras.layers.Dense(units, use_bias=False, dtype=self.dtype_policy)
+        self.question_keys = Dense(units, "tanh", dtype=self.dtype_policy)
+        self.passage_keys = Dense(units, use_bias=False, dtype=self.dtype_policy)
+        self.state_query = Dense(units, use_bias=False, dtype=self.dtype_policy)
 
     def build(self, passage_shape: Shape) -> None:
         width = passage_shape[2]
-        self.pool_vector = self.add_weight(name="pool_vector", shape=(self.units, 1))
-        self.point_vector = self.add_weight(name="point_vector", shape=(self.units, 1))
-        self.cells = [keras.layers.GRUCell(width // 2, dtype=self.dtype_policy) for _ in range(2)]
+        self.pool_vector = self.add_weight((self.units, 1), Glorot(), name="pool_vector")
+        self.point_vector = self.add_weight((self.units, 1), Glorot(), name="point_vector")
+        starts = {"kernel_initializer": Glorot(), "recurrent_initializer": Orthogonal()}
+        self.cells = [
+            keras.layers.GRUCell(width // 2, dtype=self.dtype_policy, **starts) for _ in range(2)
+        ]
         for layer in (self.question_keys, self.passage_keys, self.state_query, *self.cells):
             layer.build((None, width))
 
@@ -51,16 +56,23 @@ class Pointer(keras.layers.Layer):
         state = _pool(question, _attend(question_keys, self.pool_vector, question_mask))
         keys = self.passage_keys(self.dropout(passage, training=training))  # (batch, T, units)
 
-        def point(state: Tensor) -> Tensor:
+        def point(state: Tensor, keys: Tensor) -> Tensor:
             query = self.state_query(self.dropout(state[:, None, :], training=training))
             return _attend(ops.tanh(keys + query), self.point_vector, passage_mask)
 
-        start = point(state)
+        start = point(state, keys)
         seen = self.dropout(_pool(passage, start)[:, None, :], training=training)[:, 0]
         halves = zip(self.cells, ops.split(state, 2, axis=1), strict=True)
         state = ops.concatenate([cell(seen, [half])[0] for cell, half in halves], axis=1)
-        logits = ops.stack([start, point(state)], axis=1)  # (batch, 2, T)
+        end = point(state, self.keys_of_end(keys, start, passage, passage_mask, training))
+        logits = ops.stack([start, end], axis=1)  # (batch, 2, T)
         return logits if return_logits else ops.log_softmax(logits)
+
+    def keys_of_end(
+        self, keys: Tensor, start: Tensor, passage: Tensor, passage_mask: Tensor, training: bool
+    ) -> Tensor:
+        """What the end is pointed at by. Here, the same `keys` as the start."""
+        return keys
 
     def compute_output_shape(self, passage_shape: Shape) -> Shape:
         return passage_shape[0], 2, passage_shape[1]

@@ -6,7 +6,9 @@ import keras
 from keras import ops
 
 from reader_core.layers.bigru import BiGRU
+from reader_core.layers.dense import Dense
 from reader_core.layers.dropout import SequenceDropout
+from reader_core.layers.initializers import Glorot
 from reader_core.layers.masking import masked_softmax
 from reader_core.types import Shape, Tensor
 
@@ -32,8 +34,8 @@ class SelfAttention(keras.layers.Layer):
         shared = {"use_bias": False, "dtype": self.dtype_policy}
         activation = "relu" if form == "dot" else None
         self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
-        self.query = keras.layers.Dense(units, activation, **shared)
-        self.key = keras.layers.Dense(units, activation, **shared)
+        self.query = Dense(units, activation, **shared)
+        self.key = Dense(units, activation, **shared)
         self.aggregation = BiGRU(units, keep_prob, dtype=self.dtype_policy)
 
     def build(self, sequence_shape: Shape) -> None:
@@ -41,10 +43,8 @@ class SelfAttention(keras.layers.Layer):
         self.query.build(sequence_shape)
         self.key.build(sequence_shape)
         if self.form == "additive":
-            self.vector = self.add_weight(name="vector", shape=(self.units,))
-        self.gate = keras.layers.Dense(
-            joined_shape[2], "sigmoid", use_bias=False, dtype=self.dtype_policy
-        )
+            self.vector = self.add_weight((self.units,), Glorot(), name="vector")
+        self.gate = Dense(joined_shape[2], "sigmoid", use_bias=False, dtype=self.dtype_policy)
         self.gate.build(joined_shape)
         self.aggregation.build(joined_shape)
 

@@ -16,7 +16,7 @@ from carc_reader.reading import Reading
 from cloze_reader.corpus import Corpus
 from experiments.benchmark import flops, stock, worst_case
 from experiments.benchmark.timing import PASSAGE_WORDS, Result, latencies, rate, seconds
-from reader_core.text.plan import BatchPlan, reading_batches
+from reader_core.text.plan import BatchPlan, Draws, reading_batches
 from reader_core.training import loop
 from reader_core.types import Batch
 
@@ -115,16 +115,20 @@ def _train(task: loop.Task, settings: Any, count: int, work: Callable) -> Result
     batches = _typical(trainer.plan, count)
     timed = batches[2:]
     trainer.plan.batch = batches.__getitem__  # type: ignore[assignment, method-assign]
-    examples, random = sum(map(len, timed)), np.random.default_rng(0)
+    examples = sum(map(len, timed))
     losses = map(float, trainer.losses(range(len(batches))))
     result = {"examples/s": rate(losses, 2, examples)}
-    total = sum(work(trainer.model, task.make_batch(batch, random)[0]) for batch in timed)
+    total = sum(work(trainer.model, _made(task, batch)[0]) for batch in timed)
     return result | {"flop/example": 3 * total / examples}
 
 
+def _made(task: loop.Task, indices: np.ndarray) -> Batch:
+    return task.make_batch(indices, Draws(0, 0, range(len(indices))))
+
+
 def _unsorted(task: loop.Task, batch_size: int, count: int) -> list[Batch]:
-    plan, random = BatchPlan(task.lengths, batch_size, 1, seed=0), np.random.default_rng(0)
-    return [task.make_batch(batch, random) for batch in _typical(plan, count)]
+    plan = BatchPlan(task.lengths, batch_size, 1, seed=0)
+    return [_made(task, batch) for batch in _typical(plan, count)]
 
 
 def _fit_and_predict(model: keras.Model, batches: list[Batch]) -> Result:

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from experiments.reports.writing import as_text
 from experiments.sweeps.records import Record
+from experiments.sweeps.squad_sweep import settings_for
+from experiments.tables.declarations import Experiment
+from reader_core import stored
 
 # A record's machine: "CPU (model, vectors, 2 cores), backend, precision", or cards' names first
 _MACHINE = re.compile(r"(?:CPU \((.*?)(?:, AVX[^,]*)?, (\d+) cores?\)|(.*)), (\S+), (\S+)")
@@ -21,6 +24,18 @@ def markdown(sweep: Record, runs: Mapping[str, list[Record]]) -> str:
         "Note": sweep["note"],
     }
     return "\n".join(f"- {name}: {as_text(text)}" for name, text in lines.items() if text)
+
+
+def earlier_recipe(experiment: Experiment, sweep: Record, runs: Mapping[str, list[Record]]) -> str:
+    """A warning, if the table's command would now train with other settings than its runs had."""
+    today = settings_for(sweep["budget"], sweep["recipe"], sweep["steps"], sweep["changes"])
+    had = {}
+    for row in experiment.rows:
+        wanted = today.changed(row.changes).identity()
+        for settings in (stored.settings(run["settings"]) for run in runs[row.label]):
+            had |= {name: settings[name] for name in wanted if settings[name] != wanted[name]}
+    listed = ", ".join(f"{name}={value}" for name, value in had.items() if name != "seed")
+    return listed and f"These runs are of an earlier recipe, which had {listed}."
 
 
 def training(sweep: Record) -> str:

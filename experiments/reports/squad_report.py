@@ -13,15 +13,10 @@ from experiments.reports.statistics import estimate, evaluations
 from experiments.reports.verdicts import Runs, style_of
 from experiments.reports.writing import Figure, Numbers, Row, as_text
 from experiments.sweeps.records import ANSWERS, Record, unpack
-from experiments.sweeps.squad_sweep import ARCHITECTURE_VERSION
 from experiments.tables.carc import EXPERIMENTS
 from experiments.tables.declarations import NOT_GIVEN, WHOLE_MODEL, Experiment, gains_in, scores_in
 
 _SCORES, _GAINS = ("EM", "F1"), ("Δ EM", "Δ F1")
-_EARLIER_READING = (
-    "These runs are of an earlier reading of the paper. Today's code trains another model from "
-    "the same recipe, and no new table reuses them."
-)
 
 
 def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
@@ -33,7 +28,7 @@ def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
         if [run["status"] for run in own] == ["finished"] * len(sweep["seeds"])
     }
     measured = {label: _measured(experiment, label, whole) for label in whole}
-    earlier = _EARLIER_READING if sweep.get("architecture", 1) < ARCHITECTURE_VERSION else ""
+    earlier = method.earlier_recipe(experiment, sweep, runs)
     caveats = verdicts.caveats(experiment, sweep, runs)
 
     ours, published = _rows(experiment, runs, measured), _published_rows(experiment)
@@ -48,7 +43,7 @@ def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
         dots = figures.dots(_dots(experiment, measured), names)
         for name, picture in (("curves", curves), ("table", dots)):
             if picture and earlier:  # a figure travels without its report
-                picture.suptitle("By an earlier reading of the paper")
+                picture.suptitle("By an earlier recipe")
             pictures.save(picture, folder / name)
 
     for row, label in zip(ours, runs, strict=True):
@@ -57,7 +52,7 @@ def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
     claims = [verdicts.judge(claim, whole, sweep) for claim in experiment.claims]
     return [
         f"# {as_text(experiment.title)}",
-        f"**{earlier}**" if earlier else "",
+        f"**{as_text(earlier)}**" if earlier else "",
         writing.markdown([*ours, *published]),
         "Figures are the last step's, on dev unless marked, with 95% bootstrap intervals over "
         f"questions and seeds. Differences are paired. {as_text(experiment.note)}".strip(),

@@ -30,7 +30,7 @@ from reader_core.text.downloads import Download
 from reader_core.training import loop
 from reader_core.training.settings import from_recipe
 
-ARCHITECTURE_VERSION = 1  # raise it when the same settings would train another model
+ARCHITECTURE_VERSION = 2  # raise it when the same settings would train another model
 SPLITS = ("train", "valid", "test")
 
 _NEWS_PAGE = "https://cs.nyu.edu/~kcho/DMQA/"

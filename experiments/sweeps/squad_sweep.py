@@ -21,12 +21,12 @@ from experiments.sweeps.cells import Cell
 from experiments.sweeps.runner import SHORT_EVALUATE_EVERY, SHORT_STEPS
 from experiments.tables.declarations import CAPPED_TOKENS, PAPER_STEPS, Experiment
 from reader_core.files import file_digest
-from reader_core.text.plan import reading_batches
+from reader_core.text.plan import Draws, reading_batches
 from reader_core.text.tokens import token_spans
 from reader_core.training import loop
 from reader_core.training.settings import from_recipe
 
-ARCHITECTURE_VERSION = 2  # raise it when the same settings would train another model
+ARCHITECTURE_VERSION = 3  # raise it when the same settings would train another model
 TRAINING_SAMPLE = 1_000
 
 _TINY: dict[str, object] = {
@@ -36,7 +36,7 @@ _TINY: dict[str, object] = {
     "frequent_words": 1_000,
 }
 BUDGETS: dict[str, dict[str, object]] = {
-    "paper": {"steps": PAPER_STEPS, "evaluate_every": 1_000},
+    "paper": {"steps": PAPER_STEPS, "evaluate_every": 2_000},
     "short": {"steps": SHORT_STEPS, "evaluate_every": SHORT_EVALUATE_EVERY},
     "smoke": {"steps": 20, "evaluate_every": 10, "batch_size": 10} | _TINY,
 }
@@ -97,7 +97,7 @@ class SquadWorkload:
         }
         self.description["train"] += f", {len(self.train):,} questions"
         self.description["dev"] += f", {len(self.dev):,} questions"
-        self.summary: records.Record = {"architecture": ARCHITECTURE_VERSION}
+        self.summary: records.Record = {}
         self._answers: list[str] | None = None
 
     def task(self, settings: Settings) -> loop.Task:
@@ -168,7 +168,7 @@ def _losses(model: CARC, examples: list[Example]) -> np.ndarray:
     make_batch = functools.partial(usable.batch, Batcher(corpus, model.vocabulary, whole))
     losses = np.empty(len(usable.rows))
     for indices in reading_batches(usable.lengths, token_budget=4_000):
-        inputs, targets = make_batch(indices, np.random.default_rng(0))
+        inputs, targets = make_batch(indices, Draws(0, 0, range(len(indices))))
         log_probs = model.infer(model.read, inputs)[0]
         losses[indices] = -np.take_along_axis(log_probs, targets[:, :, None], 2).sum(axis=(1, 2))
     return losses

@@ -10,6 +10,7 @@ from keras import ops
 
 from reader_core.layers import hardware
 from reader_core.layers.dropout import SequenceDropout
+from reader_core.layers.initializers import Glorot, Orthogonal
 from reader_core.layers.masking import row_lengths
 from reader_core.layers.pieces import Pieces, joined
 from reader_core.types import Shape, Tensor
@@ -47,8 +48,8 @@ class BiGRU(keras.layers.Layer):
         units: int,
         keep_prob: float = 1.0,
         return_sequences: bool = True,
-        kernel_initializer: str | keras.Initializer = "glorot_uniform",
-        recurrent_initializer: str | keras.Initializer = "orthogonal",
+        kernel_initializer: str | keras.Initializer | None = None,
+        recurrent_initializer: str | keras.Initializer | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -57,8 +58,8 @@ class BiGRU(keras.layers.Layer):
         self.kernel_initializer = kernel_initializer
         self.recurrent_initializer = recurrent_initializer
         shared = {
-            "kernel_initializer": kernel_initializer,
-            "recurrent_initializer": recurrent_initializer,
+            "kernel_initializer": kernel_initializer or Glorot(),
+            "recurrent_initializer": recurrent_initializer or Orthogonal(),
             "dtype": self.dtype_policy,
         }
         self.forward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
@@ -83,7 +84,8 @@ class BiGRU(keras.layers.Layer):
         scales = None
         if training and self.dropout.keep_prob < 1:
             dropped = self.forward_gru.cell.kernel.shape[0] - spared
-            scales = self.dropout.scales((2, ops.shape(sequence_mask)[0], dropped))
+            scales = self.dropout.scales(ops.shape(sequence_mask)[0], 2 * dropped)
+            scales = ops.swapaxes(ops.reshape(scales, (-1, 2, dropped)), 0, 1)
             if spared:
                 scales = ops.pad(scales, ((0, 0), (0, 0), (0, spared)), constant_values=1)
         if hardware.runs_compiled_loops():

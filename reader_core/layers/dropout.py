@@ -1,9 +1,13 @@
-"""Dropout with one mask for all time steps (Gal and Ghahramani 2016)."""
+"""Dropout with one mask for all time steps (Gal and Ghahramani 2016).
 
-import collections
+In a run, the host draws a row of noise for each example, and each mask is the next columns of it.
+So an example's masks are the same on any backend and device, and in any part of a batch. With no
+noise given, as in `fit`, Keras draws them.
+"""
+
 import contextlib
 import contextvars
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import keras
@@ -11,30 +15,45 @@ from keras import ops
 
 from reader_core.types import Shape, Tensor
 
-
-class _Masks:
-    def __init__(self, draw: Callable[[Shape, float], Tensor]) -> None:
-        self.draw = draw
-        self.drawn: list[Tensor] = []
-        self.again: collections.deque[Tensor] = collections.deque()
-
-    def next(self, shape: Shape, keep_prob: float) -> Tensor:
-        self.drawn.append(self.again.popleft() if self.again else self.draw(shape, keep_prob))
-        return self.drawn[-1]
+_LEVELS = 2**16  # of the noise, which is int16
 
 
-_masks: contextvars.ContextVar[_Masks | None] = contextvars.ContextVar("masks", default=None)
+class Noise:
+    """Hands out the columns of what `Draws.noise` gave."""
+
+    def __init__(self, values: Tensor) -> None:
+        self.values = ops.cast(values, "float32")
+        self.taken = 0
+
+    def kept(self, width: int, keep_prob: float) -> Tensor:
+        """(examples, width) truths, of which about the share `keep_prob` are true."""
+        self.taken += width
+        return self.values[:, self.taken - width : self.taken] < (keep_prob - 0.5) * _LEVELS
+
+
+class NoiseGauge(Noise):
+    """Drops nothing from one example, and finds how `wide` a row of noise it needs."""
+
+    def __init__(self) -> None:
+        self.taken = self.wide = 0
+
+    def kept(self, width: int, keep_prob: float) -> Tensor:
+        self.taken += width
+        self.wide = max(self.wide, self.taken)
+        return ops.ones((1, width), "bool")
+
+
+_noise: contextvars.ContextVar[Noise | None] = contextvars.ContextVar("noise", default=None)
 
 
 @contextlib.contextmanager
-def drawing_with(draw: Callable[[Shape, float], Tensor]) -> Iterator[None]:
-    """Inside, `draw(shape, keep_prob)` gives the `scales`. Keras's own draws read their seeds on
-    the host, which a step that a card has recorded can't."""
-    token = _masks.set(_Masks(draw))
+def masks_from(noise: Noise | None) -> Iterator[None]:
+    """Every `SequenceDropout` that is called inside takes its masks from `noise`, or from Keras."""
+    token = _noise.set(noise)
     try:
         yield
     finally:
-        _masks.reset(token)
+        _noise.reset(token)
 
 
 @keras.saving.register_keras_serializable(package="reader_core")
@@ -53,15 +72,17 @@ class SequenceDropout(keras.layers.Layer):
     def call(self, sequence: Tensor, training: bool = False) -> Tensor:
         if not training or self.keep_prob == 1:
             return sequence
-        scales = self.scales((ops.shape(sequence)[0], 1, sequence.shape[-1]))
-        return sequence * ops.cast(scales, sequence.dtype)
+        scales = self.scales(ops.shape(sequence)[0], sequence.shape[-1])
+        return sequence * ops.cast(scales[:, None, :], sequence.dtype)
 
-    def scales(self, shape: Shape) -> Tensor:
-        """A new float32 mask: 0 for what is dropped, and 1 / `keep_prob` for the rest."""
-        if masks := _masks.get():
-            return masks.next(shape, self.keep_prob)
-        draws = keras.random.uniform(shape, dtype="float32", seed=self.seed_generator)
-        return ops.cast(draws < self.keep_prob, "float32") / self.keep_prob
+    def scales(self, batch_size: Tensor, width: int) -> Tensor:
+        """A new float32 mask (batch, width): 0 for what is dropped, and 1 / `keep_prob` else."""
+        if noise := _noise.get():
+            kept = noise.kept(width, self.keep_prob)
+        else:
+            shape, seed = (batch_size, width), self.seed_generator
+            kept = keras.random.uniform(shape, dtype="float32", seed=seed) < self.keep_prob
+        return ops.cast(kept, "float32") / self.keep_prob
 
     def compute_output_shape(self, sequence_shape: Shape) -> Shape:
         return sequence_shape
@@ -79,13 +100,11 @@ def dropout_states(layer: keras.Layer) -> list[keras.Variable]:
 @contextlib.contextmanager
 def masks_drawn_again(layer: keras.Layer) -> Iterator[None]:
     """The layer's next call after this block gets the same masks as its call inside."""
-    if masks := _masks.get():
-        first = len(masks.drawn)
-        yield
-        masks.again.extend(masks.drawn[first:])
-        return
-    states = dropout_states(layer)
+    noise, states = _noise.get(), dropout_states(layer)
+    taken = noise.taken if noise else 0
     before = [ops.convert_to_tensor(state) + 0 for state in states]  # a copy, on PyTorch too
     yield
+    if noise:
+        noise.taken = taken
     for state, value in zip(states, before, strict=True):
         state.assign(value)

@@ -1,8 +1,45 @@
-"""Which examples each training step sees."""
+"""Which examples each training step sees, and the random numbers that it has for them."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+
+_AUGMENTING, _NOISE, _SEEDS, _OF_BATCH = 1, 2, 3, 4  # each use has streams of its own
+
+
+class Draws(NamedTuple):
+    """The random numbers of the examples at some `places` of a step's batch.
+
+    They follow from the seed, the step and the place. So an example is taught the same however its
+    batch is cut, and a resumed run has no random state to restore.
+    """
+
+    seed: int
+    step: int
+    places: Sequence[int]
+
+    def of_batch(self) -> np.random.Generator:
+        """For what all the examples share."""
+        return np.random.default_rng([self.seed, self.step, 0, _OF_BATCH])
+
+    def of_examples(self) -> list[np.random.Generator]:
+        """One for each example, to augment it with."""
+        return self._generators(_AUGMENTING)
+
+    def noise(self, width: int) -> np.ndarray:
+        """(examples, width) uniform int16, for dropout. A wider row begins as a narrower one."""
+        bits = (each.bit_generator.random_raw(width // 4 + 1) for each in self._generators(_NOISE))
+        return np.stack([row.view(np.int16)[:width] for row in bits])
+
+    def seeds(self, count: int) -> np.ndarray:
+        """(count, 2), for layers that draw through Keras. These do depend on the batch's cut."""
+        random = np.random.default_rng([self.seed, self.step, self.places[0], _SEEDS])
+        return random.integers(2**30, size=(count, 2), dtype=np.int32)
+
+    def _generators(self, use: int) -> list[np.random.Generator]:
+        return [np.random.default_rng([self.seed, self.step, place, use]) for place in self.places]
 
 
 class BatchPlan:

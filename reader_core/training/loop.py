@@ -21,7 +21,7 @@ from reader_core.files import write_text
 from reader_core.layers import hardware
 from reader_core.layers.dropout import dropout_states
 from reader_core.progress import progress_bar
-from reader_core.text.plan import BatchPlan
+from reader_core.text.plan import BatchPlan, Draws
 from reader_core.training import backends, checkpoint, halving
 from reader_core.training.backends import Replicas
 from reader_core.training.checkpoint import History
@@ -30,7 +30,13 @@ from reader_core.training.meters import Meter, Pace
 from reader_core.training.model import ReaderModel
 from reader_core.training.run_folder import RunFolder
 from reader_core.training.settings import TrainingSettings
-from reader_core.training.stepping import MakeBatch, Parts, make_optimizer, weight_averages
+from reader_core.training.stepping import (
+    MakeBatch,
+    Parts,
+    make_optimizer,
+    rate_schedule,
+    weight_averages,
+)
 from reader_core.types import Tensor
 
 logger = logging.getLogger(__name__)
@@ -125,6 +131,8 @@ class Trainer:
         self.plan = BatchPlan(
             task.lengths, settings.batch_size, settings.pool_batches, settings.seed
         )
+        shortest = task.make_batch(task.lengths.argsort()[:1], Draws(0, 0, [0]))
+        self._noise_width = self._reader.noise_width(shortest)
 
     def resume(self, folder: RunFolder) -> History:
         history: History = []
@@ -144,6 +152,7 @@ class Trainer:
             self.devices.replicas,
             self.settings.accumulate * at_once,
             at_once,
+            self._noise_width,
             len(dropout_states(self.model)),
         )
         return self.devices.train(self.model, self.optimizer, parts, steps)
@@ -170,6 +179,12 @@ class Trainer:
         if not math.isclose(rate, float(self.optimizer.learning_rate.numpy()), rel_tol=1e-6):
             logger.info("The dev loss has stalled, so the learning rate is now %g", rate)
             self.optimizer.learning_rate = rate
+
+    def rate_of(self, step: int) -> float:
+        """The learning rate that the latest step, which counts from 1, was taken at."""
+        schedule = rate_schedule(self.settings)
+        rate = schedule(step - 1) if callable(schedule) else self.optimizer.learning_rate
+        return float(f"{float(rate):.6g}")  # without the digits that float32 adds
 
     def reader(self) -> ReaderModel:
         """The present weights, or their averages, in a float32 model on one device, to score and
@@ -213,6 +228,7 @@ def _run_steps(trainer: Trainer, history: History, folder: RunFolder) -> None:
                 advance("")
                 continue
             line: dict[str, Any] = {"step": done, **meter.reading()}
+            line["learning_rate"] = trainer.rate_of(done)
             save = due and checkpoints.allows(anyway=evaluate)
             if not math.isfinite(line["loss"]) or (save and not trainer.has_finite_weights()):
                 raise DivergedError(

@@ -14,11 +14,12 @@ from reader_core import stored
 from reader_core.errors import InputError, other_readers, require_path
 from reader_core.files import replacing
 from reader_core.layers.bigru import BiGRU, running
+from reader_core.layers.dropout import Noise, NoiseGauge, masks_from
 from reader_core.text import exports
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.training import backends, forks
 from reader_core.training.weights import named_weights
-from reader_core.types import Inputs, Shape, Tensor
+from reader_core.types import Batch, Inputs, Shape, Tensor
 
 
 class ReaderModel(keras.Model):
@@ -107,9 +108,18 @@ class ReaderModel(keras.Model):
         """(batch,), with dropout on."""
         return self.loss(targets, self(inputs, training=True))
 
-    def summed_loss(self, inputs: dict[str, Tensor], targets: Tensor) -> Tensor:
-        """Of a batch. As in `fit`, each example also bears what layers and regularisers add."""
-        return keras.ops.sum(self.training_losses(inputs, targets) + sum(self.losses))
+    def summed_loss(self, inputs: dict[str, Tensor], targets: Tensor, noise: Tensor) -> Tensor:
+        """Of a batch, with dropout by its `noise`. As in `fit`, each example also bears what
+        layers and regularisers add."""
+        with masks_from(Noise(noise)):
+            return keras.ops.sum(self.training_losses(inputs, targets) + sum(self.losses))
+
+    def noise_width(self, one_example: Batch) -> int:
+        """How many random numbers the dropout masks of an example take."""
+        gauge = NoiseGauge()
+        with masks_from(gauge), keras.StatelessScope():  # in which no variable changes
+            self.training_losses(*keras.tree.map_structure(keras.ops.array, one_example))
+        return gauge.wide
 
     @property
     def replayable(self) -> bool:

@@ -8,11 +8,11 @@ import keras
 import numpy as np
 from keras import ops
 
-from reader_core.text.plan import BatchPlan
+from reader_core.text.plan import BatchPlan, Draws
 from reader_core.training.settings import TrainingSettings
 from reader_core.types import Batch, Inputs, Tensor
 
-MakeBatch = Callable[[np.ndarray, np.random.Generator], Batch]
+MakeBatch = Callable[[np.ndarray, Draws], Batch]  # of some examples' indices
 
 
 class _ShortMemoryAtFirst(keras.optimizers.Optimizer):
@@ -37,21 +37,25 @@ class _Adadelta(_ShortMemoryAtFirst, keras.optimizers.Adadelta):
     pass
 
 
+def rate_schedule(settings: TrainingSettings) -> float | Callable[[int], Tensor]:
+    """The learning rate, or a function from the number of steps that were taken to it."""
+    if settings.schedule != "cosine":
+        return settings.learning_rate
+    warmup = min(settings.warmup_steps, settings.steps // 10)
+    return keras.optimizers.schedules.CosineDecay(
+        0.0 if warmup else settings.learning_rate,
+        decay_steps=settings.steps - warmup,
+        warmup_target=settings.learning_rate if warmup else None,
+        warmup_steps=warmup,
+    )
+
+
 def make_optimizer(
     settings: TrainingSettings, precision: str = "float32", replicas: int = 1
 ) -> keras.Optimizer:
-    rate = settings.learning_rate
-    if settings.schedule == "cosine":
-        warmup = min(settings.warmup_steps, settings.steps // 10)
-        rate = keras.optimizers.schedules.CosineDecay(
-            0.0 if warmup else rate,
-            decay_steps=settings.steps - warmup,
-            warmup_target=rate if warmup else None,
-            warmup_steps=warmup,
-        )
     shared = {
         "name": settings.optimizer,
-        "learning_rate": rate,
+        "learning_rate": rate_schedule(settings),
         "global_clipnorm": settings.clip_norm / replicas,  # each replica clips its share
         "weight_decay": settings.weight_decay or None,
     }
@@ -78,32 +82,28 @@ class Part(NamedTuple):
     inputs: Inputs
     targets: np.ndarray
     weight: np.float32  # of each example's loss
-    seeds: np.ndarray  # (dropout states, 2)
+    noise: np.ndarray  # (examples, width), of which our layers make their dropout masks
+    seeds: np.ndarray  # (dropout states, 2), for any layer that draws through Keras
 
 
 @dataclass(frozen=True)
 class Parts:
-    """Cuts each step's batch between replicas, cores, and the turns that accumulate gradients.
-
-    All of a part's randomness comes from the seed and its place in the run. So replicas draw
-    different masks, and a resumed run draws the same ones with no state to restore.
-    """
+    """Cuts each step's batch between replicas, cores, and the turns that accumulate gradients."""
 
     plan: BatchPlan
     make_batch: MakeBatch
     replicas: int
     per_replica: int
     at_once: int  # of a replica's parts, on a core or more each
+    noise_width: int
     dropout_states: int
 
     def part(self, step: int, turn: int, replica: int) -> Part:
-        whole = self.plan.batch(step)
-        place = turn * self.replicas + replica
-        own = whole[place :: self.replicas * self.per_replica]
-        random, masks = (
-            np.random.default_rng([self.plan.seed, step, place, use]) for use in (1, 2)
-        )
-        seeds = masks.integers(2**30, size=(self.dropout_states, 2), dtype=np.int32)
+        whole, first = self.plan.batch(step), turn * self.replicas + replica
+        places = list(range(first, len(whole), self.replicas * self.per_replica))
+        weight = np.float32(1 / len(whole) if places else 0)
         # A replica that a short batch leaves idle must still join the others, with no weight.
-        inputs, targets = self.make_batch(own if len(own) else whole[:1], random)
-        return Part(inputs, targets, np.float32(1 / len(whole) if len(own) else 0), seeds)
+        draws = Draws(self.plan.seed, step, places or [0])
+        inputs, targets = self.make_batch(whole[draws.places], draws)
+        noise, seeds = draws.noise(self.noise_width), draws.seeds(self.dropout_states)
+        return Part(inputs, targets, weight, noise, seeds)

@@ -13,6 +13,7 @@ from cloze_reader.batches import Batcher
 from cloze_reader.corpus import Corpus
 from cloze_reader.reading import Opinion
 from reader_core import stored
+from reader_core.text.plan import Draws
 from reader_core.text.vocabulary import Vocabulary
 from tests.references import bigru, randomise, softmax
 
@@ -31,9 +32,9 @@ def make_reader(seed=0, **changes):
     return model
 
 
-def inputs_of(questions, settings=SETTINGS, random=None):
+def inputs_of(questions, settings=SETTINGS, draws=None):
     corpus = Corpus.open(questions)
-    return Batcher(corpus, WORDS, settings).batch(range(len(corpus)), random)
+    return Batcher(corpus, WORDS, settings).batch(range(len(corpus)), draws)
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +104,7 @@ def test_training_permutes_the_markers_and_nothing_else():
     news = question("@entity0 met @entity1 . @entity0", "@entity0 @entity1", "@entity1 met XXXXX")
     seen = set()
     for seed in range(30):
-        inputs, _ = inputs_of([news], random=np.random.default_rng(seed))
+        inputs, _ = inputs_of([news], draws=Draws(seed, 0, [0]))
         first, met, second, _, again = inputs["document"][0]
         assert (met, again, inputs["question"][0, 0]) == (WORDS.id("met"), first, second)
         seen.add((first, second))
@@ -187,7 +188,7 @@ def test_only_training_hides_names_and_only_capitalised_candidates(share, traini
     words = Vocabulary(["XXXXX", "Ann", "met", "Bob"])
     corpus = Corpus.open([question("Ann met Bob Ann", "Ann met", "Ann met XXXXX")])
     batcher = Batcher(corpus, words, SETTINGS.changed({"hide_names": share}))
-    inputs = batcher.inputs([corpus[0]], np.random.default_rng(0) if training else None)
+    inputs = batcher.inputs([corpus[0]], Draws(0, 0, [0]) if training else None)
     ann, met, bob, ann_again = inputs["document"][0]
     assert (ann == words.id("Ann"), met, bob) == (known, words.id("met"), words.id("Bob"))
     assert inputs["question"][0].tolist() == [ann, met, words.id("XXXXX")] and ann == ann_again

@@ -134,13 +134,14 @@ def test_self_attention(form):
     check(layer, (PASSAGE, PASSAGE_MASK), reference)
 
 
-def test_pointer():
-    layer = layers.Pointer(4, keep_prob=0.5)
+@pytest.mark.parametrize("kind", [layers.Pointer, layers.PassagePointer])
+def test_pointer(kind):
+    layer = kind(4, keep_prob=0.5)
 
     def reference(passage, question):
-        def point(state):
+        def point(state, more=0):
             hidden = passage @ kernel(layer.passage_keys) + state @ kernel(layer.state_query)
-            return softmax(np.tanh(hidden) @ layer.point_vector.numpy()[:, 0])
+            return softmax(np.tanh(hidden + more) @ layer.point_vector.numpy()[:, 0])
 
         weights, bias = layer.question_keys.get_weights()
         pooling = np.tanh(question @ weights + bias) @ layer.pool_vector.numpy()[:, 0]
@@ -148,7 +149,10 @@ def test_pointer():
         start = point(state)
         halves = zip(layer.cells, (state[:3], state[3:]), strict=True)
         state = np.concatenate([gru_step(cell, start @ passage, half) for cell, half in halves])
-        return np.log([start, point(state)])
+        if kind is layers.Pointer:
+            return np.log([start, point(state)])
+        after = bigru(layer.after_start, np.c_[passage, start[:, None] * passage, start])
+        return np.log([start, point(state, after @ kernel(layer.end_keys))])
 
     check(layer, PAIR, reference)
 
@@ -162,6 +166,7 @@ CONTRACT = {
     "dot": (lambda: layers.SelfAttention(4, "dot", 0.5), (PASSAGE, PASSAGE_MASK)),
     "additive": (lambda: layers.SelfAttention(4, "additive", 0.5), (PASSAGE, PASSAGE_MASK)),
     "pointer": (lambda: layers.Pointer(4, 0.5), PAIR),
+    "passage pointer": (lambda: layers.PassagePointer(4, 0.5), PAIR),
     "bigru": (lambda: BiGRU(4, 0.5, False, "orthogonal"), (PASSAGE, PASSAGE_MASK)),
     "sum": (AttentionSum, (PASSAGE, QUESTION[:, 0], np.zeros((3, 7), np.int32), PASSAGE_MASK)),
 }
@@ -187,5 +192,5 @@ def test_every_layer_saves_knows_its_shapes_and_runs_in_each_precision(name, tmp
         mixed(*inputs)
         mixed.set_weights(layer.get_weights())
         for found, right in zip(keras.tree.flatten(mixed(*inputs)), expected, strict=True):
-            assert found.dtype == ("float32" if name in ("pointer", "sum") else precision)
+            assert found.dtype == ("float32" if name.endswith(("pointer", "sum")) else precision)
             np.testing.assert_allclose(found.numpy().astype(np.float32), right, atol=0.06)

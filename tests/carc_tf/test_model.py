@@ -25,7 +25,11 @@ SWITCHES = [
 ]
 
 
-@pytest.mark.parametrize("switches", [*SWITCHES, {"self_attention_form": "additive"}], ids=str)
+@pytest.mark.parametrize(
+    "switches",
+    [*SWITCHES, {"self_attention_form": "additive"}, {"pointer_form": "passage"}],
+    ids=str,
+)
 def test_every_weight_gets_a_gradient_and_neighbours_change_no_output(switches):
     model = make_carc("paper", keep_prob=1, **switches)
     inputs, targets = batch_of(model, SHORT)
@@ -53,7 +57,10 @@ for path in sys.argv[1:]:
 
 @pytest.mark.torch
 def test_every_switch_has_the_same_gradients_on_pytorch(tmp_path):
-    others = [{"self_attention_form": "additive"}, {"affinity": "scaled"}]
+    others = [
+        {"self_attention_form": "additive"},
+        {"affinity": "scaled", "pointer_form": "passage"},
+    ]
     others += [{"recipe": "careful", "affinity": "projected"}]
     expected = {}
     for number, switches in enumerate(SWITCHES + others):

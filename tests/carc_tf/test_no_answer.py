@@ -11,6 +11,7 @@ from carc_reader.corpus import Corpus
 from carc_tf import evaluation, spans
 from carc_tf.data.negatives import Negatives
 from carc_tf.data.training_set import TrainingSet
+from reader_core.text.plan import Draws
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vocabulary import Vocabulary
 from tests.support import DEV, PLAIN, TRAIN, batch_of, checkpoint_arrays, make_carc
@@ -67,7 +68,7 @@ def test_a_marked_question_teaches_none_and_a_lost_answer_nothing():
     assert (off.rows.tolist(), usable.rows.tolist()) == ([0, 1, 2, 3, 4], [0, 1, 2, 3, 4, 5])
     usable.add_negatives()
     batcher, indices = usable.batcher(Vocabulary()), np.arange(len(usable.rows))
-    inputs, targets = usable.batch(batcher, indices, np.random.default_rng(0))
+    inputs, targets = usable.batch(batcher, indices, Draws(0, 0, indices))
     assert (targets[:5] >= 0).all() and targets[5:].tolist() == [[-1, -1]] * 6
     assert ((inputs["passage"] > 0).sum(axis=1) == usable.lengths).all()
     words = ["".join(map(chr, row)).rstrip("\0") for row in inputs["word_chars"]]

@@ -7,6 +7,7 @@ from carc_tf import RECIPES
 from carc_tf.data.soft_labels import SoftLabels, soft_loss
 from carc_tf.data.training_set import TrainingSet
 from carc_tf.training import make_task
+from reader_core.text.plan import Draws
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.training import loop
@@ -47,8 +48,8 @@ def test_labels_follow_their_example_into_any_window_and_case_but_no_negative():
     settings = CAREFUL.changed({"train_passage_tokens": 30, "vary_case": 0.5})
     usable = TrainingSet(Corpus.of(examples, PATTERN), settings, examples, agreeing_with(examples))
     usable.add_negatives()
-    indices, random = np.arange(len(usable.rows)), np.random.default_rng(0)
-    inputs, targets = usable.batch(usable.batcher(Vocabulary()), indices, random)
+    indices = np.arange(len(usable.rows))
+    inputs, targets = usable.batch(usable.batcher(Vocabulary()), indices, Draws(0, 0, indices))
     assert (targets < 0).any()
     np.testing.assert_array_equal(
         inputs["soft_labels"], targets[:, :, None] == np.arange(inputs["passage"].shape[1])

@@ -11,6 +11,7 @@ from carc_tf.data import repairs
 from carc_tf.data.training_set import TrainingSet
 from carc_tf.settings import RECIPES
 from carc_tf.training import hold_out, make_task
+from reader_core.text.plan import Draws
 from reader_core.text.tokens import PATTERN, token_spans
 from reader_core.text.vocabulary import Vocabulary
 from tests.support import DATA, DEV, PLAIN, TRAIN, losses, make_carc
@@ -25,7 +26,7 @@ def taught(example, settings=FAST, seed=0):
     """The text that training points at, and the tokens that it reads."""
     corpus = Corpus.of([example], PATTERN)
     batcher = Batcher(corpus, Vocabulary(), settings)
-    inputs, targets = TrainingSet(corpus, settings).batch(batcher, [0], np.random.default_rng(seed))
+    inputs, targets = TrainingSet(corpus, settings).batch(batcher, [0], Draws(seed, 0, [0]))
     (start, _), (_, end) = inputs["offsets"][0, targets[0]]
     return example.context[start:end], inputs["passage"].shape[1]
 

@@ -18,8 +18,9 @@ from carc_tf.training import make_task
 from reader_core.layers import hardware
 from reader_core.layers.bigru import BiGRU
 from reader_core.layers.card import gru, kernels
-from reader_core.layers.dropout import SequenceDropout, drawing_with, masks_drawn_again
+from reader_core.layers.dropout import SequenceDropout
 from reader_core.layers.pieces import Attended
+from reader_core.text.plan import Draws
 from reader_core.training import loop
 from reader_core.training.backends import replays
 from tests.card import stand_ins
@@ -45,7 +46,7 @@ def check_kernel(units, sequences, rows, width, precision="float32"):
     inputs = [keras.random.normal(shape).requires_grad_() for shape in shapes]
     mask = ops.convert_to_tensor(np.arange(width) <= np.linspace(0, width - 1, rows)[:, None])
 
-    scales = SequenceDropout(0.6).scales((2, rows, 7)) if sequences else None
+    scales = SequenceDropout(0.6).scales(2 * rows, 7).reshape(2, rows, 7) if sequences else None
 
     def outputs_and_gradients(layer, run):
         plain, *attended = (ops.cast(each, layer.compute_dtype) for each in inputs)
@@ -90,8 +91,8 @@ def state_of(trainer):
 
 
 def check_steps(recipe, **changes):
-    """Without dropout, the replayed steps leave every variable as Keras's optimiser does."""
-    keras_own, ours = (trainer_of(recipe, changes | {"keep_prob": 1}) for _ in range(2))
+    """With dropout on, the replayed steps leave every variable as Keras's optimiser does."""
+    keras_own, ours = (trainer_of(recipe, changes) for _ in range(2))
     rough = ours.precision == "float16"
     if rough:  # so that some steps overflow, and the scale grows after the others
         for each in (keras_own, ours):
@@ -128,21 +129,13 @@ def spoil_second_step(trainer):
 def check_dropout():
     """Masks follow from the step alone, so a resumed run goes on as an unbroken one."""
     trainer = trainer_of("paper", {"learning_rate": 0, "self_attention": False})
-    batch = trainer.task.make_batch(np.arange(6), np.random.default_rng(0))
+    batch = trainer.task.make_batch(np.arange(6), Draws(0, 0, range(6)))
     trainer.task = dataclasses.replace(trainer.task, make_batch=lambda *_: batch)
     trainer.plan.batch = lambda step: np.arange(6)  # so only dropout tells the steps apart
     unbroken, resumed = losses_of(trainer, range(3)), losses_of(trainer, range(2, 3))
     print(f"dropout: {unbroken} and {resumed}")
     assert np.abs(np.diff(unbroken)).min() > 1e-4
     np.testing.assert_allclose(resumed, unbroken[2:], 1e-6)
-
-    layer = SequenceDropout(0.5)
-    with drawing_with(lambda shape, _: torch.rand(shape)):
-        earlier = layer.scales((9,))
-        with masks_drawn_again(layer):
-            first = layer.scales((9,))
-        again, later = layer.scales((9,)), layer.scales((9,))
-    assert again.equal(first) and not later.equal(first) and not earlier.equal(first)
 
 
 def main():
@@ -159,7 +152,13 @@ def main():
         check_kernel(11, True, 5, 10)
         check_kernel(3, False, 5, 6)
     check_steps("careful", accumulate=2, average_weights=0.5, clip_norm=0.1)
-    check_steps("paper-literal", learning_rate=0.5, attention="bidaf", self_attention=False)
+    check_steps(
+        "paper-literal",
+        learning_rate=0.5,
+        schedule="halving",
+        attention="bidaf",
+        self_attention=False,
+    )
     check_steps("fast", precision="float16", self_attention=False)
     check_dropout()
 

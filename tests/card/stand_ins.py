@@ -39,9 +39,6 @@ class NoWaiting(TorchDispatchMode):
 class Recorder:
     """Does the work again where a card would replay it."""
 
-    def __init__(self, random):
-        self.random = random
-
     def rehearse(self, work):
         with NoWaiting():
             work()

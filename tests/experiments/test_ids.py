@@ -8,6 +8,7 @@ from experiments.sweeps.ids import ALWAYS_COUNTED, LEFT_OUT_AT, id_of
 
 CLOZE = asreader_tf.settings.RECIPES
 EARLIER = {"schedule": "constant", "affinity": "plain", "fuse_product": False}
+EARLIER |= {"weight_decay": 0, "average_weights": 0}
 PAPER = carc_tf.settings.RECIPES["paper"].changed(
     EARLIER | {"optimizer": "adam", "learning_rate": 0.001}
 )

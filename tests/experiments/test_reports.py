@@ -17,7 +17,6 @@ from experiments.reports.report import publish, write_report
 from experiments.reports.statistics import estimate, verdict
 from experiments.reports.writing import Figure, markdown
 from experiments.sweeps import records
-from experiments.sweeps.squad_sweep import ARCHITECTURE_VERSION
 from experiments.tables.carc import EXPERIMENTS
 from tests.support import ROOT
 
@@ -55,22 +54,22 @@ def made_up(runs, experiment, steps=50_000, evaluations=3, seeds=(0,)):
         "note": "",
         "cells": cells,
     }
-    sweep |= {"declared": dataclasses.asdict(experiment), "architecture": ARCHITECTURE_VERSION}
+    sweep |= {"declared": dataclasses.asdict(experiment)}
     records.write(runs / "table" / "sweep.json", sweep)
     return runs / "table"
 
 
-def test_a_sweep_of_format_1_opens_and_is_marked_as_of_the_earlier_reading(tmp_path):
+def test_a_sweep_of_format_1_opens_and_is_marked_as_of_an_earlier_recipe(tmp_path):
     shutil.copytree(ROOT / "tests" / "stored" / "sweep-1", tmp_path, dirs_exist_ok=True)
     text = write_report(tmp_path / "squad-short")
     assert "| CARC | 45.4 [44.5, 46.4] | 58.0 [57.1, 58.8] |" in text and "has changed" not in text
-    assert "earlier reading" in text
-    assert "earlier reading" in (tmp_path / "squad-short" / "table.tex").read_text()
+    assert "earlier recipe, which had weight_decay=0.0" in text
+    assert "earlier recipe" in (tmp_path / "squad-short" / "table.tex").read_text()
 
 
 def test_a_shortfall_is_not_reproduced_and_the_csv_has_plain_numbers(tmp_path):
     text = write_report(folder := made_up(tmp_path, EXPERIMENTS["ablation"]))
-    assert "| The filter helps | not reproduced |" in text and "earlier reading" not in text
+    assert "| The filter helps | not reproduced |" in text and "earlier recipe" not in text
     rows = list(csv.DictReader((folder / "table.csv").read_text().splitlines()))
     assert all(float(x) for row in rows for x in list(row.values())[2:] if x)
     assert [float(rows[2][name]) for name in ("F1", "delta F1", "paper delta F1")] == [40, -20, 2.2]

@@ -30,7 +30,7 @@ class LinearWorkload:
 
     def task(self, settings):
         def counted(indices, random):
-            self.batches += 1
+            self.batches += len(indices) > 1  # one example alone only gauges the dropout
             return make_batch(indices, random)
 
         return Task(lambda: Linear(settings), np.ones(23), counted, lambda _: {"f1": 0}, "f1", {})

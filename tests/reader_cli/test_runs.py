@@ -23,7 +23,7 @@ from tests.support import (
     start,
 )
 
-EXACT = PLAIN | {"keep_prob": 1, "clip_norm": 0.05, "checkpoint_every": 1, "batch_size": 31}
+EXACT = PLAIN | {"clip_norm": 0.05, "checkpoint_every": 1, "batch_size": 31}
 
 TWO_DEVICES = """
 import tensorflow as tf
@@ -113,7 +113,10 @@ def test_pytorch_trains_with_no_tensorflow_and_tensorflow_goes_on(tmp_path, vect
     shutil.copytree(mixed, pure)
     train_here(mixed, vector_file, 5, changes)
     on_torch("-m", "reader_cli.carc", *arguments(pure, vector_file, 5, changes))
-    np.testing.assert_allclose(losses(mixed), losses(pure), atol=1e-3)
+    # One seed is one run, with dropout on, on either backend and however the batch is cut.
+    train_here(tmp_path / "here", vector_file, 5, changes | {"accumulate": 1})
+    for others in (mixed, pure):
+        np.testing.assert_allclose(losses(others), losses(tmp_path / "here"), atol=1e-4)
 
     cloze = DATA / "sample-news"
     files = f"--train={cloze}", f"--dev={cloze}", f"--out={tmp_path / 'cloze'}"
@@ -122,3 +125,5 @@ def test_pytorch_trains_with_no_tensorflow_and_tensorflow_goes_on(tmp_path, vect
         asreader_tf.read_questions(cloze, "valid")
     )
     assert accuracy == pytest.approx(json.loads(trained)["accuracy"])
+    asreader_tf.train(cloze, tmp_path / "cloze-here", dev=cloze, steps=2)
+    np.testing.assert_allclose(losses(tmp_path / "cloze"), losses(tmp_path / "cloze-here"), 1e-4)

@@ -19,7 +19,8 @@ from tests.support import checkpoint_arrays, losses
 
 POINTS = np.random.default_rng(0).normal(size=(23, 1, 5)).astype(np.float32)
 SETTINGS = Settings(
-    schedule="constant",
+    weight_decay=0,
+    average_weights=0,
     steps=12,
     batch_size=5,
     learning_rate=0.05,
@@ -89,6 +90,13 @@ def test_the_rate_is_halved_after_three_checks_with_no_new_low_even_across_a_res
     assert rates("parts", [4, 5, 6, 8, 12]) == pytest.approx([0.05, 0.05, 0.025, 0.025, 0.0125])
     rates("whole", [12])
     assert losses(tmp_path / "whole") == losses(tmp_path / "parts")
+    used = [line["learning_rate"] for line in RunFolder(tmp_path / "whole").read_history()]
+    assert used == [0.05] * 5 + [0.025] * 4 + [0.0125] * 3
+
+
+def test_the_history_gives_a_cosines_rates(tmp_path):
+    rates = [line["learning_rate"] for line in train(tmp_path, {"schedule": "cosine"}).history]
+    assert rates == pytest.approx(0.025 * (1 + np.cos(np.pi * np.array([2, 5, 8, 11]) / 12)), 1e-4)
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "adadelta"])
@@ -124,7 +132,7 @@ def test_a_layers_regulariser_counts_once_however_the_batch_is_cut(tmp_path):
 
 def test_accumulating_learns_what_the_whole_batch_does(tmp_path):
     for parts in (1, 4):  # the epoch's last batch has three examples, so one part is idle
-        train(tmp_path / str(parts), {"seed": 1, "clip_norm": 0.1, "accumulate": parts})
+        train(tmp_path / str(parts), {"clip_norm": 0.1, "accumulate": parts})
     np.testing.assert_allclose(losses(tmp_path / "4"), losses(tmp_path / "1"), rtol=1e-5)
 
 
@@ -155,9 +163,12 @@ def test_a_folder_takes_one_run_at_a_time_and_no_strangers_model(tmp_path):
 def test_a_loss_that_turns_nan_keeps_the_last_good_checkpoint(tmp_path):
     train(tmp_path, {"steps": 6})
     good = checkpoint_arrays(tmp_path)
-    poisoned = {"points": POINTS[:5] * np.nan}, np.zeros((5, 1), np.int32)
+
+    def poisoned(indices, _):
+        return {"points": POINTS[indices] * np.nan}, np.zeros((len(indices), 1), np.int32)
+
     with pytest.raises(DivergedError, match="step 7"):
-        train(tmp_path, make_batch=lambda *_: poisoned)
+        train(tmp_path, make_batch=poisoned)
     np.testing.assert_equal(checkpoint_arrays(tmp_path), good)
 
 

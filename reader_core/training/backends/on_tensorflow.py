@@ -161,6 +161,7 @@ def _own_parts(
         shapeless | signature_of(model.batch_specs),
         tf.TensorSpec(model.target_shape, "int32"),
         tf.TensorSpec([], "float32"),
+        tf.TensorSpec([None, parts.noise_width], "int16"),
         tf.TensorSpec([None, 2], "int32"),
     )
     every = functools.partial(itertools.chain, [first], others)
@@ -175,12 +176,13 @@ def _gradients(
     inputs: Tensor,
     targets: Tensor,
     weight: Tensor,
+    noise: Tensor,
     seeds: Tensor,
 ) -> tuple[Tensor, list[Tensor]]:
     for index, state in enumerate(dropout_states(model)):
         state.assign(tf.cast(seeds[index], state.dtype))
     with tf.GradientTape() as tape:
-        loss = weight * model.summed_loss(inputs, targets)
+        loss = weight * model.summed_loss(inputs, targets, noise)
         scaled = optimizer.scale_loss(loss)
     gradients = tape.gradient(scaled, model.trainable_weights)
     return loss, [tf.convert_to_tensor(gradient) for gradient in gradients]

@@ -84,7 +84,7 @@ def _train_eagerly(
             part = parts.part(step, turn, replica=0)
             for state, seed in zip(states, part.seeds, strict=True):
                 state.assign(seed)
-            loss = model.summed_loss(_tensors(part.inputs), _tensors(part.targets))
+            loss = model.summed_loss(*_tensors((part.inputs, part.targets, part.noise)))
             loss = float(part.weight) * loss
             optimizer.scale_loss(loss).backward()
             total += loss.detach()

@@ -1,7 +1,7 @@
 """Training steps on a card, recorded as a CUDA graph for each padded shape and then replayed.
 
 CARC is small, so a step's time would go to launching its kernels one by one. Here the host only
-copies the batch in, seeds the dropout and starts two graphs.
+copies the batch and its dropout's noise in, and starts two graphs.
 """
 
 import contextlib
@@ -13,10 +13,9 @@ import numpy as np
 import torch
 
 from reader_core.layers.bigru import BiGRU
-from reader_core.layers.dropout import drawing_with
 from reader_core.training.backends.flat_update import FlatUpdate
 from reader_core.training.stepping import Part, Parts
-from reader_core.types import Shape, Tensor
+from reader_core.types import Tensor
 
 Work = Callable[[], None]
 
@@ -37,8 +36,7 @@ def train(model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range) ->
 class Recorder:
     """Its graphs share their memory, so work must leave its results in tensors made beforehand."""
 
-    def __init__(self, random: torch.Generator) -> None:
-        self.random = random
+    def __init__(self) -> None:
         self.stream, self.pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
 
     def rehearse(self, work: Work) -> None:
@@ -49,7 +47,6 @@ class Recorder:
 
     def record(self, work: Work) -> Work:
         graph = torch.cuda.CUDAGraph()
-        graph.register_generator_state(self.random)
         # Not `torch.cuda.graph`, which waits for the card and empties its caches every time.
         with self._on_own_stream():
             graph.capture_begin(self.pool, capture_error_mode="thread_local")
@@ -75,20 +72,19 @@ class _Learner:
     def __init__(self, model: Any, update: FlatUpdate) -> None:
         self.model, self.update = model, update
         self.loss = update.weights.new_zeros(())
-        self.random = torch.Generator(self.loss.device)
-        self.recorder = Recorder(self.random)
+        self.recorder = Recorder()
         self.by_shape: dict[tuple, tuple[dict[str, Tensor], Work]] = {}
         self.replay_update: Work | None = None
 
     def add_gradient(self, part: Part) -> None:
-        arrays = self.model.padded(part.inputs) | {"targets": part.targets, "weight": part.weight}
+        arrays = self.model.padded(part.inputs)
+        arrays |= {"targets": part.targets, "weight": part.weight, "noise": part.noise}
         shapes = tuple(array.shape for array in arrays.values())
         if shapes not in self.by_shape:
             self.by_shape[shapes] = self._record(arrays)
         batch, replay = self.by_shape[shapes]
         for name, array in arrays.items():
             self.recorder.send(array, batch[name])
-        self.random.manual_seed(int(part.seeds[0, 0]))
         replay()
 
     def finish_step(self) -> Tensor:
@@ -105,9 +101,8 @@ class _Learner:
 
         def work() -> None:
             inputs = dict(batch)
-            targets, weight = inputs.pop("targets"), inputs.pop("weight")
-            with drawing_with(self._dropout_scales):
-                loss = weight * self.model.summed_loss(inputs, targets)
+            targets, weight, noise = map(inputs.pop, ("targets", "weight", "noise"))
+            loss = weight * self.model.summed_loss(inputs, targets, noise)
             gradients = torch.autograd.grad(loss * self.update.scale, weights)
             self.update.gradient += torch.cat([each.ravel() for each in gradients])
             self.loss += loss.detach()
@@ -117,7 +112,3 @@ class _Learner:
             self.update.gradient.zero_()
             self.loss.zero_()
         return batch, self.recorder.record(work)
-
-    def _dropout_scales(self, shape: Shape, keep_prob: float) -> Tensor:
-        kept = self.loss.new_empty(shape).bernoulli_(keep_prob, generator=self.random)
-        return kept.div_(keep_prob)
