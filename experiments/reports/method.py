@@ -29,7 +29,7 @@ def markdown(sweep: Record, runs: Mapping[str, list[Record]]) -> str:
 def earlier_recipe(experiment: Experiment, sweep: Record, runs: Mapping[str, list[Record]]) -> str:
     """A warning, if the table's command would now train with other settings than its runs had."""
     today = settings_for(sweep["budget"], sweep["recipe"], sweep["steps"], sweep["changes"])
-    had = {}
+    had: dict[str, object] = {}
     for row in experiment.rows:
         wanted = today.changed(row.changes).identity()
         for settings in (stored.settings(run["settings"]) for run in runs[row.label]):
