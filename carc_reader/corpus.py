@@ -11,7 +11,7 @@ import numpy as np
 from carc_reader.examples import Example
 from carc_reader.locating import locate_answer
 from reader_core.errors import InputError
-from reader_core.text.opening import LONGEST_TEXT
+from reader_core.files.opening import LONGEST_TEXT
 from reader_core.text.tokens import token_spans, visible
 
 LONGEST_QUESTION = 1_000  # tokens

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from carc_reader.chances import LOW_SCORE, is_calibrated
-from carc_reader.examples import Example, as_examples
+from carc_reader.data_files.making import as_examples
+from carc_reader.examples import Example
 from carc_reader.protocols import SpanModel
 from carc_reader.reading import Answer, Reading
 from reader_core.types import Preprocessed

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from carc_reader.examples import Example, as_examples, counted
+from carc_reader.data_files.making import as_examples
+from carc_reader.examples import Example, counted
 from carc_reader.locating import locate_answer
 from reader_core.errors import InputError, require_text
 

@@ -4,8 +4,8 @@ Importing this package registers its layers with Keras. The names below are its 
 """
 
 from carc_reader.comparing import compare
+from carc_reader.data_files.questions import read_examples
 from carc_reader.examples import Example
-from carc_reader.formats import read_examples
 from carc_reader.reading import Answer
 from carc_reader.scoring import score
 from carc_tf import layers, metrics

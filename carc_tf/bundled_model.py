@@ -5,7 +5,7 @@ from pathlib import Path
 from carc_reader import exported
 from carc_tf.model import CARC
 from carc_tf.packing import unpack
-from reader_core.files import replacing
+from reader_core.files.writing import replacing
 
 BUNDLED = exported.BUNDLED.with_suffix(".keras")
 PAPER = BUNDLED.with_name("paper.npz")

@@ -9,7 +9,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from carc_reader.examples import Example, as_examples
+from carc_reader.data_files.making import as_examples
+from carc_reader.examples import Example
 from carc_reader.reader import Reader
 from carc_tf import layers
 from carc_tf.data import datasets, padding

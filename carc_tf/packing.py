@@ -8,7 +8,7 @@ import numpy as np
 
 from carc_tf.model import CARC
 from reader_core.errors import InputError
-from reader_core.files import replacing
+from reader_core.files.writing import replacing
 from reader_core.text.vectors import Vectors
 from reader_core.text.vocabulary import Vocabulary
 

@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from carc_reader.corpus import NO_ANSWER, Corpus, examples_digest
-from carc_reader.examples import Example, as_examples
-from carc_reader.formats import read_examples
+from carc_reader.data_files.making import as_examples
+from carc_reader.data_files.questions import read_examples
+from carc_reader.examples import Example
 from carc_tf.bundled_model import NAMED, load
 from carc_tf.data import repairs
 from carc_tf.data.soft_labels import SoftLabels
@@ -22,8 +23,8 @@ from carc_tf.model import CARC
 from carc_tf.settings import ARCHITECTURE, FINE_TUNING, INHERITED, RECIPES, Settings
 from carc_tf.word_vectors import choose_vectors
 from reader_core.errors import InputError
-from reader_core.files import file_digest, value_digest
-from reader_core.text.cache import cached
+from reader_core.files.cache import cached
+from reader_core.files.digests import file_digest, value_digest
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vectors import Vectors
 from reader_core.text.vocabulary import Vocabulary

@@ -9,8 +9,8 @@ from carc_tf.bundled_model import load
 from carc_tf.model import CARC
 from carc_tf.settings import Settings
 from reader_core.errors import InputError
-from reader_core.files import file_digest, value_digest
-from reader_core.text.cache import cached
+from reader_core.files.cache import cached
+from reader_core.files.digests import file_digest, value_digest
 from reader_core.text.vectors import Vectors, read_vectors
 from reader_core.text.vocabulary import UNKNOWN
 

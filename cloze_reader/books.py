@@ -12,16 +12,17 @@ from pathlib import Path
 
 import nltk
 
-from carc_reader import read_text
 from cloze_reader.files import read_questions
 from cloze_reader.formats import CONTEXT_SENTENCES, cbt_text
 from cloze_reader.overlap import HeldOutText
 from cloze_reader.questions import GAP
 from cloze_reader.text import tokenise
 from reader_core.errors import InputError
-from reader_core.files import check_out, replacing, value_digest
-from reader_core.text.cache import cached
+from reader_core.files.cache import cached
+from reader_core.files.digests import value_digest
+from reader_core.files.writing import check_out, replacing
 from reader_core.text.tokens import visible
+from reader_formats.extraction import read_text
 
 logger = logging.getLogger(__name__)
 

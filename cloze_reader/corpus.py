@@ -19,9 +19,9 @@ import numpy as np
 from cloze_reader.files import Skipped, fingerprint, questions_in
 from cloze_reader.questions import Question
 from reader_core.errors import InputError
-from reader_core.files import value_digest
-from reader_core.hdf5 import Draft
-from reader_core.text.cache import cache_path, writing
+from reader_core.files.cache import cache_path, writing
+from reader_core.files.digests import value_digest
+from reader_core.files.hdf5 import Draft
 
 logger = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from typing import IO
 from cloze_reader.formats import parse_cbt, parse_news
 from cloze_reader.questions import Question
 from reader_core.errors import InputError, naming, require_path
-from reader_core.files import file_digest, value_digest
-from reader_core.text.opening import numbered_lines, opened, unpacking
+from reader_core.files.digests import file_digest, value_digest
+from reader_core.files.opening import numbered_lines, opened, unpacking
 
 logger = logging.getLogger(__name__)
 

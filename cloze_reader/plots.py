@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cloze_reader.corpus import Corpus, Row
-from reader_core.files import replacing
+from reader_core.files.writing import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cloze_reader.corpus import NO_ANSWER, Corpus
 from cloze_reader.reading import Opinion
-from reader_core.files import write_text
+from reader_core.files.writing import write_text
 
 
 def write_predictions(path: Path, corpus: Corpus, found: Sequence[Opinion]) -> None:

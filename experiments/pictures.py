@@ -7,7 +7,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from reader_core.files import replacing
+from reader_core.files.writing import replacing
 
 WIDTH = 7.0  # inches: both columns of a paper
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#8c6d31", "#332288"]

@@ -7,7 +7,7 @@ import click
 from carc_reader.documents.index_files import stored_indexes
 from reader_cli import options
 from reader_cli.output import print_text
-from reader_core.cache_folder import cache_folder, prepared_files
+from reader_core.files.cache_folder import cache_folder, prepared_files
 
 
 @click.command(cls=options.Command)

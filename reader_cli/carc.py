@@ -12,12 +12,11 @@ import click
 
 import carc_reader
 from carc_reader.chances import LOW_SCORE
+from carc_reader.data_files.questions import read_questions
 from carc_reader.documents.asking import MIN_SCORE
-from carc_reader.documents.formats.extraction import STANDARD_INPUT
 from carc_reader.documents.index import Index
 from carc_reader.documents.index_files import remove_orphans
-from carc_reader.formats import read_predictions, write_predictions
-from carc_reader.formats.questions import read_questions
+from carc_reader.predictions import read_predictions, write_predictions
 from carc_reader.scoring import warn_of_misplaced_answers
 from reader_cli import options
 from reader_cli.cache import cache
@@ -26,7 +25,8 @@ from reader_cli.conversation import converse
 from reader_cli.models import import_carc_tf, layers_option, model_option, open_reader
 from reader_cli.output import count_skipped, explain_decline, print_answers, print_json
 from reader_core.errors import InputError
-from reader_core.files import write_text
+from reader_core.files.writing import write_text
+from reader_formats.extraction import STANDARD_INPUT
 
 logger = logging.getLogger("reader_cli.carc")  # its name is __main__ under `python -m`
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 
 from reader_core.errors import InputError, naming
-from reader_core.text.opening import numbered_lines
+from reader_core.files.opening import numbered_lines
 from reader_core.text.tokens import is_blank
 
 

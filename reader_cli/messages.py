@@ -13,6 +13,7 @@ from reader_core.errors import InputError
 
 PACKAGES = (
     "reader_core",
+    "reader_formats",
     "carc_reader",
     "cloze_reader",
     "carc_tf",

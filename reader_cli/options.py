@@ -14,7 +14,7 @@ from carc_reader import read_text
 from reader_cli.messages import one_line_errors, show_progress
 from reader_cli.process import import_file, start_keras
 from reader_core.errors import InputError
-from reader_core.files import RUN_FILES, check_out
+from reader_core.files.writing import RUN_FILES, check_out
 from reader_core.text.tokens import is_blank
 
 logger = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from carc_reader.documents.formats.extraction import extract
+from reader_formats.extraction import extract
 
 FONTS = {"F": "Courier", "B": "Courier-Bold", "S": "Symbol"}
 

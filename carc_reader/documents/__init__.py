@@ -2,6 +2,6 @@
 
 from carc_reader.documents.asking import Documents
 from carc_reader.documents.evidence import Evidence
-from carc_reader.documents.formats.extraction import read_text
+from reader_formats.extraction import read_text
 
 __all__ = ["Documents", "Evidence", "read_text"]

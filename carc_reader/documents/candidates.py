@@ -7,7 +7,6 @@ import numpy as np
 
 from carc_reader.chances import log_odds
 from carc_reader.documents.evidence import Evidence
-from carc_reader.documents.formats.paragraphs import place_at
 from carc_reader.documents.index import Index
 from carc_reader.documents.passages import sentence_around, sentence_edges
 from carc_reader.documents.prose import prose_of
@@ -17,6 +16,7 @@ from carc_reader.documents.wording import is_numbering, is_unfitting, widened
 from carc_reader.examples import Example
 from carc_reader.protocols import SpanModel
 from carc_reader.reading import Reading, Span
+from reader_formats.paragraphs import place_at
 
 CLOSEST = 3  # sentences, which are shown where there is no answer
 _PASSAGES = 20

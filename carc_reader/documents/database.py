@@ -6,11 +6,11 @@ import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 
-from carc_reader.documents.formats.extraction import FORMATS, Extracted, extract, suffix_of
 from carc_reader.documents.passages import passages_of
 from carc_reader.documents.terms import TOKENIZER, searchable
 from carc_reader.documents.walking import File
 from reader_core.errors import InputError
+from reader_formats.extraction import FORMATS, Extracted, extract, suffix_of
 
 # A few passages can't tell which words are rare: in three, BM25 ignores a word that two share.
 # So the table of words begins with so many made-up ones, of a usual length, that match nothing.

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from reader_core.cache_folder import PRIVATE_FILE, cache_folder, make_private
-from reader_core.files import value_digest
+from reader_core.files.cache_folder import PRIVATE_FILE, cache_folder, make_private
+from reader_core.files.digests import value_digest
 
 logger = logging.getLogger(__name__)
 

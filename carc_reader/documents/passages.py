@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import NamedTuple
 
-from carc_reader.documents.formats.paragraphs import Paragraph, Places, place_at
+from reader_formats.paragraphs import Paragraph, Places, place_at
 
 PARAGRAPH_BREAK = "\n\n"
 SECTION_NUMBER = (

@@ -9,9 +9,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from carc_reader.documents.formats.paragraphs import BETWEEN_CELLS
 from carc_reader.documents.passages import PARAGRAPH_BREAK, sentence_edges
 from carc_reader.reading import Answer
+from reader_formats.paragraphs import BETWEEN_CELLS
 
 _CELL = re.escape(BETWEEN_CELLS)
 _CHANGES = re.compile(

@@ -1,6 +1,6 @@
 """The published files that the paper trains on: SQuAD 1.1 and GloVe 840B."""
 
-from reader_core.text.downloads import Download
+from reader_core.files.downloads import Download
 
 TRAIN = Download(
     name="train-v1.1.json",

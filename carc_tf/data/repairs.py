@@ -8,7 +8,7 @@ from carc_reader.corpus import GUESSED, MOVED, NO_ANSWER, WIDENED, Corpus
 from carc_reader.examples import Example, counted
 from carc_tf.data.training_set import TrainingSet
 from reader_core.errors import InputError
-from reader_core.text.formulas import for_excel
+from reader_core.files.formulas import for_excel
 
 logger = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from reader_cli.messages import one_line_errors
 from reader_cli.process import start_keras
 from reader_core.cores import usable_cores
 from reader_core.errors import InputError
-from reader_core.files import write_text
+from reader_core.files.writing import write_text
 
 _ARMS = {
     "matrix": ["matrix_rate"],

@@ -16,7 +16,7 @@ from reader_cli.asreader import QUESTIONS, import_asreader_tf
 from reader_cli.messages import one_line_errors, show_progress
 from reader_cli.output import print_json
 from reader_core.errors import InputError
-from reader_core.files import replacing
+from reader_core.files.writing import replacing
 
 logger = logging.getLogger("experiments.bundled.cloze")  # run as a script, it has no such name
 

@@ -18,7 +18,7 @@ from reader_cli import options
 from reader_cli.messages import one_line_errors
 from reader_cli.models import open_reader
 from reader_cli.output import print_json
-from reader_core.files import replacing
+from reader_core.files.writing import replacing
 
 _BINS = 10
 

@@ -11,9 +11,9 @@ from carc_reader import Example
 from carc_reader.corpus import examples_digest
 from carc_tf.data.soft_labels import SoftLabels
 from reader_core.errors import InputError
+from reader_core.files.cache import cached
 from reader_core.layers import hardware
 from reader_core.progress import progress_bar
-from reader_core.text.cache import cached
 
 NAME = "distilbert/distilbert-base-cased-distilled-squad"
 KEPT = 20  # of a passage's likeliest starts, and of its ends

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from experiments.reports.writing import Figure, Row, columns_of
-from reader_core.files import write_text
+from reader_core.files.writing import write_text
 
 _SPELLED = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",

@@ -10,7 +10,7 @@ from experiments.sweeps import fingerprints, records
 from experiments.sweeps.runner import folder_of
 from experiments.tables.cloze import BENCHMARKS
 from experiments.tables.declarations import PAPER_STEPS
-from reader_core.files import write_text
+from reader_core.files.writing import write_text
 from reader_core.training.loop import machines_of
 from reader_core.training.run_folder import RunFolder
 

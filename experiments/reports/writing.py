@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from carc_reader.intervals import Estimate
-from reader_core.files import write_text
-from reader_core.text.formulas import csv_text
+from reader_core.files.formulas import csv_text
+from reader_core.files.writing import write_text
 
 # A bracket makes a link only before another, and an underscore inside a word is no emphasis.
 _MARKUP = re.compile(r"[\\`*<>|&$~#]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])")

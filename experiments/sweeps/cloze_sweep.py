@@ -25,8 +25,8 @@ from experiments.tables.cloze import (
     Benchmark,
 )
 from reader_core.errors import InputError
-from reader_core.files import file_digest
-from reader_core.text.downloads import Download
+from reader_core.files.digests import file_digest
+from reader_core.files.downloads import Download
 from reader_core.training import loop
 from reader_core.training.settings import from_recipe
 

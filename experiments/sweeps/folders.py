@@ -11,7 +11,8 @@ from typing import Any
 from experiments.sweeps import records
 from experiments.sweeps.cells import Cell
 from experiments.sweeps.runner import kept_files
-from reader_core.files import replacing, value_digest
+from reader_core.files.digests import value_digest
+from reader_core.files.writing import replacing
 
 # Two sweeps that differ in one of these are two tables.
 _TELLING = "experiment", "cells", "data", "test_digest"

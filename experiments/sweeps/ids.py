@@ -3,7 +3,7 @@
 import dataclasses
 
 from reader_core import stored
-from reader_core.files import value_digest
+from reader_core.files.digests import value_digest
 from reader_core.training.settings import TrainingSettings
 
 # Every id holds those of these that its reader has. Never add to them.

@@ -18,7 +18,7 @@ import numpy as np
 
 from reader_core import stored
 from reader_core.errors import InputError
-from reader_core.files import replacing, write_text
+from reader_core.files.writing import replacing, write_text
 
 ANSWERS = "dev-answers.json.gz"  # beside a report, in the folder of a row
 

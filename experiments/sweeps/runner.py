@@ -15,7 +15,8 @@ import keras
 from experiments.sweeps import records
 from experiments.sweeps.cells import Cell
 from reader_core.errors import DivergedError, InputError
-from reader_core.files import replacing, value_digest
+from reader_core.files.digests import value_digest
+from reader_core.files.writing import replacing
 from reader_core.training import loop
 from reader_core.training.run_folder import FolderInUseError, RunFolder
 

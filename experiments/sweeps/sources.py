@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from reader_core.errors import InputError
-from reader_core.text.downloads import Download, fetch
+from reader_core.files.downloads import Download, fetch
 
 DATA = Path(__file__).parents[2] / "data"
 DOWNLOADS = DATA / "downloads"

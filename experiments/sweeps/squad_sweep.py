@@ -20,7 +20,7 @@ from experiments.sweeps import fingerprints, records, sources
 from experiments.sweeps.cells import Cell
 from experiments.sweeps.runner import SHORT_EVALUATE_EVERY, SHORT_STEPS
 from experiments.tables.declarations import CAPPED_TOKENS, PAPER_STEPS, Experiment
-from reader_core.files import file_digest
+from reader_core.files.digests import file_digest
 from reader_core.text.plan import Draws, reading_batches
 from reader_core.text.tokens import token_spans
 from reader_core.training import loop

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from reader_core.errors import InputError, naming
-from reader_core.text.opening import numbered_lines, opened, unpacking
+from reader_core.files.opening import numbered_lines, opened, unpacking
 from reader_core.text.vocabulary import Vocabulary, spellings
 
 

@@ -11,8 +11,9 @@ from typing import Any
 import h5py
 import keras
 
-from reader_core import hdf5, stored
+from reader_core import stored
 from reader_core.errors import InputError
+from reader_core.files import hdf5
 from reader_core.training.model import ReaderModel
 from reader_core.training.stepping import inner_optimizer
 

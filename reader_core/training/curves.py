@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from reader_core.files import replacing
+from reader_core.files.writing import replacing
 
 
 def draw_curves(history: list[dict[str, Any]], path: Path) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from reader_core.errors import InputError
-from reader_core.files import copy_files, replacing
+from reader_core.files.writing import copy_files, replacing
 from reader_core.layers.bigru import BiGRU, running
 from reader_core.layers.masking import row_lengths
 from reader_core.layers.pieces import Pieces, joined

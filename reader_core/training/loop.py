@@ -17,7 +17,7 @@ import numpy as np
 
 from reader_core.cores import usable_cores
 from reader_core.errors import DivergedError, InputError
-from reader_core.files import write_text
+from reader_core.files.writing import write_text
 from reader_core.layers import hardware
 from reader_core.layers.dropout import dropout_states
 from reader_core.progress import progress_bar

@@ -12,7 +12,7 @@ import keras
 
 from reader_core import stored
 from reader_core.errors import InputError, other_readers, require_path
-from reader_core.files import replacing
+from reader_core.files.writing import replacing
 from reader_core.layers.bigru import BiGRU, running
 from reader_core.layers.dropout import Noise, NoiseGauge, masks_from
 from reader_core.text import exports

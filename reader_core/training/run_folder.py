@@ -13,7 +13,7 @@ import filelock
 
 from reader_core import stored
 from reader_core.errors import InputError, other_readers, require_path
-from reader_core.files import remove_drafts, write_text
+from reader_core.files.writing import remove_drafts, write_text
 from reader_core.training.board import Board
 from reader_core.training.settings import AnySettings, TrainingSettings
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from carc_reader.formats import read_examples
+from carc_reader.data_files.questions import read_examples
 from carc_reader.locating import locate_answer
 from carc_tf.data import official
-from reader_core.files import file_digest
+from reader_core.files.digests import file_digest
 
 SAMPLES = Path(__file__).parents[2] / "data"
 

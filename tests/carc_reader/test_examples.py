@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from carc_reader.examples import Example, as_examples
+from carc_reader.data_files.making import as_examples
+from carc_reader.examples import Example
 from carc_reader.exported import load
 from carc_reader.locating import Location, locate_answer
 from reader_core.errors import InputError

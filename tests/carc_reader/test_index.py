@@ -10,10 +10,10 @@ from unittest.mock import Mock
 import pytest
 
 from carc_reader.documents import database, walking
-from carc_reader.documents.formats.extraction import extract
 from carc_reader.documents.index import Index
 from reader_cli.carc import main
-from reader_core.text.cache import cached
+from reader_core.files.cache import cached
+from reader_formats.extraction import extract
 from tests.support import invoke
 
 
@@ -109,9 +109,7 @@ def test_what_is_left_out_of_a_file_is_named(monkeypatch):
 
 @pytest.mark.parametrize("error", [KeyError, RecursionError, MemoryError])
 def test_a_file_that_makes_its_parser_fail_is_skipped_and_named(monkeypatch, error):
-    monkeypatch.setattr(
-        "carc_reader.documents.formats.markdown.write_markdown", Mock(side_effect=error)
-    )
+    monkeypatch.setattr("reader_formats.markdown.write_markdown", Mock(side_effect=error))
     (folder_of("notes", b="Ann won.") / "a.md").write_text("Bob won.")
     (problem,) = (index := Index([Path("notes")])).refresh()
     assert str(problem).startswith("notes/a.md is skipped: it is damaged")

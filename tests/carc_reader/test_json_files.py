@@ -3,8 +3,9 @@ import json
 
 import pytest
 
+from carc_reader.data_files import sources
+from carc_reader.data_files.questions import read_examples
 from carc_reader.examples import Example
-from carc_reader.formats import read_examples, sources
 from reader_core.errors import InputError
 
 CONTEXT = "Zoë met Bob."

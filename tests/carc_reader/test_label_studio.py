@@ -4,8 +4,8 @@ import json
 import pytest
 
 from carc_reader import Answer, InputError, read_examples, score
-from carc_reader.formats import read_predictions, write_predictions
-from carc_reader.formats.questions import read_questions
+from carc_reader.data_files.questions import read_questions
+from carc_reader.predictions import read_predictions, write_predictions
 
 DATA = {"text": "Ann met Bob\nRay.", "question": "Who met Ann?"}
 IMPORTED = DATA | {"answers": ["Ann"], "answer_2": "met", "answer_start": 0, "is_impossible": True}

@@ -7,8 +7,8 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from carc_reader import Evidence
-from carc_reader.formats import read_predictions, write_predictions
-from carc_reader.formats.questions import read_questions
+from carc_reader.data_files.questions import read_questions
+from carc_reader.predictions import read_predictions, write_predictions
 from reader_core.errors import InputError
 
 

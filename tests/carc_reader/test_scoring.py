@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from carc_reader.data_files.questions import read_examples
 from carc_reader.examples import Example
-from carc_reader.formats import read_examples, read_predictions
+from carc_reader.predictions import read_predictions
 from carc_reader.reading import Answer
 from carc_reader.scoring import question_scores, score
 from reader_core.errors import InputError

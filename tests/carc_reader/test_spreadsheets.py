@@ -7,8 +7,8 @@ import xlsxwriter
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from carc_reader.data_files.questions import read_examples
 from carc_reader.examples import Example
-from carc_reader.formats import read_examples
 from reader_core.errors import InputError
 
 HEADER = "id,context,question,answer,answer_start\n"

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 import carc_tf
-from carc_reader.formats.predictions import read_predictions
+from carc_reader.predictions import read_predictions
 from experiments.__main__ import main
 from experiments.sweeps import records, sources, squad_sweep
 from experiments.sweeps.cells import Cell
 from experiments.sweeps.runner import run_cells
 from experiments.tables.carc import EXPERIMENTS
 from reader_core.errors import InputError
-from reader_core.text.downloads import Download
+from reader_core.files.downloads import Download
 from reader_core.training.loop import Task, open_devices
 from tests.reader_core.test_training import SETTINGS, Linear, make_batch
 from tests.support import DEV, PLAIN, ROOT, finish, invoke, kill_when, sets, start

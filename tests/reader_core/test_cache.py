@@ -1,12 +1,12 @@
 import stat
 
-from reader_core.text.cache import cache_path, cached
+from reader_core.files.cache import cache_path, cached
 from tests.support import DATA, finish, start
 
 FULL_DISK = """
 import resource, signal, sys, numpy as np, cloze_reader
 from cloze_reader.corpus import Corpus
-from reader_core.text.cache import cached
+from reader_core.files.cache import cached
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 for room in (0, 3000, 30_000):
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, -1))

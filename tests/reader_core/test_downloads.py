@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from reader_core.errors import InputError
-from reader_core.text.downloads import Download, fetch
+from reader_core.files.downloads import Download, fetch
 
 CONTENT = b"Ann met Bob." * 20_000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
@@ -52,7 +52,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture(autouse=True)
 def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("reader_core.text.downloads.PAUSES", (0, 0))
+    monkeypatch.setattr("reader_core.files.downloads.PAUSES", (0, 0))
 
 
 @pytest.fixture
@@ -159,7 +159,7 @@ def test_a_portal_that_stays_is_named_and_the_part_is_kept(server, tmp_path):
 
 
 def test_a_busy_server_gets_the_time_that_it_asks_for(server, tmp_path, monkeypatch):
-    monkeypatch.setattr("reader_core.text.downloads.time.sleep", (waits := []).append)
+    monkeypatch.setattr("reader_core.files.downloads.time.sleep", (waits := []).append)
     server.script = [reply(503, Retry_After=90), short, reply(429, Retry_After=3600)]
     with pytest.raises(InputError, match=r"asks to wait 60 minutes.*first 70,000 bytes"):
         fetch(published(server.server_port, "scripted"), tmp_path)

@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from reader_core.files import copy_files, replacing, write_text
+from reader_core.files.writing import copy_files, replacing, write_text
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,8 @@ import pytest
 import tensorflow as tf
 
 from carc_tf.settings import Settings
-from reader_core import hdf5
 from reader_core.errors import DivergedError, InputError
+from reader_core.files import hdf5
 from reader_core.layers.dropout import SequenceDropout
 from reader_core.training import loop
 from reader_core.training.model import ReaderModel

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from reader_core.errors import InputError
-from reader_core.text.cache import cache_path, cached
+from reader_core.files.cache import cache_path, cached
 from reader_core.text.vectors import read_vectors
 
 CLEAN = "the 1 2\n. . . 3 4\nthe 9 9\nAnn 5 6\nann 0 1\nbob 7 8\nrare 2 2\n"

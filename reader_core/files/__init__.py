@@ -1,0 +1,1 @@
+"""Opening, writing, downloading and caching files. Nothing here imports Keras."""

@@ -1,0 +1,114 @@
+"""Words joined into spans: a line of a column, or of a table's cell."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from reader_formats import notation
+from reader_formats.paragraphs import BETWEEN_CELLS
+from reader_formats.pdf.drawing import WIDEST_SPACE, Word
+
+_BULLETS = "•◦▪‣●○■□–-*·o☐☒"
+_ITEM_NUMBER = re.compile(r"\(?(?:\d{1,3}[A-Z]?|[a-zA-Z]|[ivx]+)[.)]|\d+(?:\.\d+)+\.?")
+
+
+class Span(NamedTuple):
+    text: str
+    page: int
+    left: float
+    right: float
+    baseline: float
+    size: float
+    is_bold: bool
+    order: int  # in which the page draws it
+
+
+Line = list[Span]  # those at one height, from the left
+
+
+def spans_of(words: list[Word], page: int) -> Iterator[Span]:
+    run: list[Word] = []
+    opens_line = True
+    for order, word in enumerate(words):
+        if run:
+            last, size = run[-1], max(run[-1].size, word.size)
+            is_level = min(abs(word.baseline - x.baseline) for x in (run[0], last)) < 0.6 * size
+            gap = _gap(last, word) / size
+            # An item's bullet or number is not a column of its own.
+            is_item = (
+                len(run) == 1
+                and gap < 4
+                and not word.text[0].isdigit()
+                and (last.text in _BULLETS or (opens_line and _ITEM_NUMBER.fullmatch(last.text)))
+            )
+            if not is_level or (gap > WIDEST_SPACE and not is_item):
+                yield _span(run, page, order)
+                run, opens_line = [], not is_level
+        run.append(word)
+    if run:
+        yield _span(run, page, len(words))
+
+
+def lines_of(spans: Iterable[Span]) -> list[Line]:
+    """From the top."""
+    lines: list[Line] = []
+    for span in sorted(spans, key=lambda each: -each.baseline):
+        if not lines or lines[-1][0].baseline - span.baseline > 0.4 * span.size:
+            lines.append([])
+        lines[-1].append(span)
+    return [sorted(line, key=lambda each: each.left) for line in lines]
+
+
+def joined(line: Line) -> Span:
+    pieces = [line[0].text]
+    for before, span in itertools.pairwise(line):
+        is_far = span.left - before.right > 2.5 * span.size and not before.text.endswith(":")
+        pieces += BETWEEN_CELLS if is_far else " ", span.text
+    longest = max(line, key=lambda span: len(span.text))
+    return longest._replace(text="".join(pieces), left=line[0].left, right=line[-1].right)
+
+
+def _gap(one: Word, other: Word) -> float:
+    return max(other.left - one.right, one.left - other.right)
+
+
+def _span(words: list[Word], page: int, order: int) -> Span:
+    largest = max(word.size for word in words)
+    usual = [x for x in words if x.size > 0.85 * largest]
+    if len(words) > 6 * len(usual):  # a large initial, or sign
+        usual = words
+    main = sorted(usual, key=lambda word: word.baseline)[(len(usual) - 1) // 2]
+    left, right = min(word.left for word in words), max(word.right for word in words)
+    is_bold = all(word.is_bold for word in usual)
+    return Span(_text(words, main), page, left, right, main.baseline, main.size, is_bold, order)
+
+
+def _text(words: list[Word], main: Word) -> str:
+    runs: list[tuple[int, str, list[str]]] = []  # 1 if raised and -1 if lowered, the gap, the text
+    for last, word in zip([words[0], *words], words, strict=False):
+        rise, is_small = (word.baseline - main.baseline) / main.size, word.size < 0.9 * main.size
+        shift = 1 if rise > (0.15 if is_small else 0.28) else -1 if is_small and rise < -0.08 else 0
+        distance = _gap(last, word) / main.size
+        gap = " " if distance > 0.15 or (word.follows_space and not shift) else ""
+        if runs and runs[-1][0] == shift:
+            runs[-1][2].append(gap + word.text)
+        elif shift < 0 and runs and runs[-1][0] > 0 and _is_fraction(last, word):
+            runs.append((0, "", ["/", word.text]))
+        else:
+            runs.append((shift, gap, [word.text]))
+    text, pieces = "", [(shift, gap, "".join(own)) for shift, gap, own in runs]
+    for (shift, gap, own), following in zip(pieces, [*pieces[1:], (0, "", "")], strict=True):
+        text += gap
+        if shift and len(own) <= notation.LONGEST_SHIFT:
+            before, after = text[-30:], following[1] + following[2]
+            own = (
+                notation.raised(own, before, after) if shift > 0 else notation.lowered(own, before)
+            )
+        text += own
+    return " ".join(text.split()) or words[0].text
+
+
+def _is_fraction(above: Word, below: Word) -> bool:
+    is_centred = abs(above.left + above.right - below.left - below.right) < 0.5
+    return is_centred and (above.text + below.text).isdigit()

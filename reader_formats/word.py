@@ -1,0 +1,176 @@
+"""A Word file as HTML, with its tracked changes accepted."""
+
+import functools
+from dataclasses import dataclass
+from html import escape
+from xml.etree.ElementTree import Element, fromstring
+
+from reader_formats import office
+from reader_formats.archive import Archive, parts_of, plain, value
+from reader_formats.markup import write_html
+from reader_formats.numbering import Numbering
+from reader_formats.paragraphs import PAGE_NUMBER, Writer
+from reader_formats.symbols import in_font
+
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": "<br>", "cr": "<br>", "noBreakHyphen": "-"}
+_UNSEEN = {"Fallback", "moveFrom", "del", "rt", "pPr", "rPr", "sdtPr"}  # Fallback is a second copy
+_SHIFTS = {"superscript": "sup", "subscript": "sub"}
+
+Properties = dict[str, Element]
+
+
+@dataclass
+class _Cell:
+    tag: str
+    width: int
+    html: str = ""
+    height: int = 1
+
+    def __str__(self) -> str:
+        return f"<{self.tag} colspan={self.width} rowspan={self.height}>{self.html}</{self.tag}>"
+
+
+def write_word(writer: Writer, content: bytes) -> None:
+    archive = Archive(content)
+    converter = _Converter(archive, main := archive.main_part(), writer.warnings)
+    for part in [main, *parts_of(converter.links, "footnotes", "endnotes")]:
+        write_html(writer, converter.html(archive.xml(part)))
+    start = len(writer.paragraphs)
+    for part in parts_of(converter.links, "header", "footer"):
+        write_html(writer, converter.html(archive.xml(part)))
+    margins = {each.text: each for each in writer.take(start)}
+    writer.paragraphs += [each for text, each in margins.items() if not PAGE_NUMBER.fullmatch(text)]
+
+
+class _Converter:
+    def __init__(self, archive: Archive, part: str, warnings: list[str]) -> None:
+        self.archive, self.links, self.warnings = archive, archive.links(part), warnings
+        styles, numbering = (
+            next((fromstring(archive.read(x)) for x in parts_of(self.links, kind)), Element(kind))
+            for kind in ("styles", "numbering")
+        )
+        named = {x: each for each in styles for key, x in each.items() if key.endswith("styleId")}
+        # Unused styles are most of a short file.
+        self.style_named = functools.cache(lambda name: plain(named.get(name, Element("style"))))
+        self.numbering = Numbering(plain(numbering))
+        self.inherited = functools.cache(self._inherited)
+        self.style = ""  # of the paragraph at hand
+        self.boxes: list[str] = []  # which wait for its end
+        self.unended = ""  # the text of a paragraph whose end was deleted
+
+    def html(self, element: Element, font: str = "") -> str:
+        match element.tag:
+            case "t":
+                return escape(in_font(element.text or "", font))
+            case "sym":
+                return escape(
+                    in_font(chr(int(element.get("char", "20"), 16)), element.get("font", ""))
+                )
+            case "r":
+                return self._run(element)
+            case "p":
+                return self._paragraph(element)
+            case "tbl":
+                return self._table(element)
+            case "oMath":
+                return office.equation(element)
+            case "checkBox":
+                state = _children(element)
+                return "☒" if _is_on(state, "checked" if "checked" in state else "default") else "☐"
+            case "ddList":
+                entries = [each.get("val", "") for each in element.findall("listEntry")]
+                return escape("".join(entries[int(value(element, "result") or 0) :][:1]))
+            case "txbxContent":
+                self.boxes.append(self._inner(element))
+            case "relIds":
+                self.boxes.append(office.diagram(element, self.archive, self.links))
+            case "altChunk" if not self.warnings:
+                self.warnings.append(
+                    "a file that is inserted in it is not read; save it again in Word"
+                )
+            case tag if tag not in _UNSEEN:
+                return _CHARACTERS.get(tag) or self._inner(element)
+        return ""
+
+    def _inner(self, element: Element, font: str = "") -> str:
+        return "".join([self.html(child, font) for child in element])
+
+    def _inherited(self, name: str, kind: str) -> Properties:
+        """A style's "pPr" or "rPr", with those of the styles that it is based on."""
+        properties: Properties = {}
+        for _ in range(20):  # they may go round in a circle
+            style = self.style_named(name)
+            properties = _children(style.find(kind)) | properties
+            name = value(style, "basedOn")
+        return properties
+
+    def _properties(self, run: Element) -> Properties:
+        own = run.find("rPr")
+        styled = self.inherited(self.style, "rPr") | self.inherited(value(own, "rStyle"), "rPr")
+        return styled | _children(own)
+
+    def _run(self, element: Element) -> str:
+        own = self._properties(element)
+        if any(_is_on(own, name) for name in ("vanish", "strike", "dstrike")):
+            return ""
+        html = self._inner(element, value(own.get("rFonts"), ".", "ascii"))
+        lift = value(own.get("position"), ".")  # in half points
+        if lift.isdigit() and int(lift) > 3 and len(html) < 4:
+            return office.run(html, "sup")
+        return office.run(html, _SHIFTS.get(value(own.get("vertAlign"), "."), "") if html else "")
+
+    def _paragraph(self, element: Element) -> str:
+        outer = self.style, self.boxes
+        self.style, self.boxes = value(element, "pPr/pStyle"), []
+        styled, own = self.inherited(self.style, "pPr"), _children(element.find("pPr"))
+        name = value(self.style_named(self.style), "name").lower()
+        level = value((styled | own).get("outlineLvl"), ".")
+        tag = "h1" if name.startswith(("heading", "title")) or level not in ("", "9") else "p"
+        before, self.unended = self.unended, ""
+        html, boxes = before + self._inner(element), "".join(self.boxes)
+        self.style, self.boxes = outer
+        if {"del", "moveFrom", "vanish"} & set(_children(own.get("rPr"))):
+            self.unended = html
+            return boxes  # and it takes no number
+        lists = own.get("numPr"), styled.get("numPr")
+        number, depth = (value(lists[0], x) or value(lists[1], x) for x in ("numId", "ilvl"))
+        label = escape(self.numbering.next(number, int(depth or 0))) if number else ""
+        return office.block(tag, f"{label} {html}" if html.strip() else "") + boxes
+
+    def _table(self, element: Element) -> str:
+        rows, above = list[list[_Cell]](), dict[int, _Cell]()
+        for row in _within(element, "tr"):
+            if row.find("trPr/del") is not None:
+                continue
+            is_header = _is_on(_children(row.find("trPr")), "tblHeader") or (
+                not rows and self._is_bold(row)
+            )
+            column = int(value(row, "trPr/gridBefore") or 0)
+            rows.append(cells := [_Cell("td", column)] if column else [])
+            for cell in _within(row, "tc"):
+                width, merge = int(value(cell, "tcPr/gridSpan") or 1), cell.find("tcPr/vMerge")
+                if merge is not None and merge.get("val") != "restart" and column in above:
+                    above[column].height += 1
+                else:
+                    above[column] = _Cell("th" if is_header else "td", width, self._inner(cell))
+                    cells.append(above[column])
+                column += width
+        html = ("<tr>" + "".join(map(str, cells)) for cells in rows)
+        return f"<table>{''.join(html)}</table>"
+
+    def _is_bold(self, row: Element) -> bool:
+        runs = (each for each in row.iter("r") if each.findtext("t", "").strip())
+        return all(_is_on(self._properties(each), "b") for each in runs)
+
+
+def _children(element: Element | None) -> Properties:
+    return {} if element is None else {child.tag: child for child in element}
+
+
+def _is_on(properties: Properties, name: str) -> bool:
+    return name in properties and properties[name].get("val") not in office.NO
+
+
+def _within(element: Element, tag: str) -> list[Element]:
+    """Rows and cells may be wrapped, as in a form's fields."""
+    return [x for child in element for x in ([child] if child.tag == tag else _within(child, tag))]
