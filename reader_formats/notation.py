@@ -1,16 +1,16 @@
 """In one line, what a page shows by position: raised and lowered text, formulas, numerals."""
 
+import itertools
 import re
 
 _PLAIN = "0123456789+-−–=()n"
 _RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ")
 _LOWERED = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎ₙ")
-_SUFFIX = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|SM|[®©™°′'’,.\s]*")
-_MARKS = re.compile(r"(?:\d{1,3}|[a-z]|[*∗†‡§¶]+)(?:[,–-] ?(?:\d{1,3}|[a-z]|[*∗†‡§¶]+))*[,)*∗†]?")
-_NO_BASE = re.compile(r"""(?:[.,;:!?"'”’%]|\d{4}|\d,\d{3}|[^\W\d]{3}[)\]]?)$""")
-_LONG_BASE = re.compile(
-    r"\b(?:sin|cos|tan|log|sec|chi|inch|f(?:oo|ee)t|yard|mile|\w*met(?:re|er))s?$"
-)
+_ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ème")
+_STANDS_APART = re.compile(r"TM|SM|[^\w+−–=()-]*|\[.*\]")  # wherever it is set
+_NUMBERS = re.compile(f"[{re.escape(_PLAIN)}, *∗†‡]+")
+_UNDER_A_BAR = re.compile(r"⁄|/(?:\d|$)")
+_ENDS_IN_NUMBER, _OPENS_WITH_NUMBER = re.compile(r"\d[.,]?$"), re.compile(r"[.,]?\d")
 _SIMPLE = re.compile(r"[−-]?[\w.]*|\([^()]*\)")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
@@ -19,26 +19,25 @@ LONGEST_SHIFT = 24  # characters; more than that is small print, and no exponent
 
 
 def raised(text: str, before: str, after: str) -> str:
-    """An exponent stays raised. A note's mark goes, or it would change its number or sentence."""
-    if after.startswith(("/", "⁄")) and text.isdigit():  # a fraction
-        return f" {text}" if before[-1:].isdigit() else text
-    if _SUFFIX.fullmatch(text) and (before[-1:].isdigit() or not text.islower()):
-        return text
-    if not before.strip():  # the note itself
-        return f"{text.translate(_RAISED)} "
-    follows_prose = _NO_BASE.search(before.rstrip()) and not _LONG_BASE.search(before)
-    is_isotope = before.endswith(" ") and after[:1].isupper()
-    is_no_power = not re.search(r"[^\W1]", text)
-    if text[0] == "[" or (
-        _MARKS.fullmatch(text) and (follows_prose or is_no_power) and not is_isotope
-    ):
-        return " " if after[:1].isalnum() else ""
-    return _power(text)
+    """Raised text in a form that stays apart from the text `before` and `after` it.
+    An exponent and a note's mark look alike, so both stay: `10⁶`, `1931²`, `2^k`."""
+    if text.isdigit() and _UNDER_A_BAR.match(after) and not before[-1:].isalpha():
+        return f" {text}" if _ENDS_IN_NUMBER.search(before) else text
+    is_ordinal = _ORDINAL.fullmatch(text) and before[-1:].isdigit()
+    shown = text if is_ordinal or _STANDS_APART.fullmatch(text) else _power(text)
+    if not before.strip():  # the mark that opens a note
+        return f"{shown.removeprefix('^')} "
+    is_level = shown == text or shown[0] == "^"
+    runs_on = text[-1:].isalnum() and (_OPENS_WITH_NUMBER.match(after) or after[:1].isalpha())
+    return f"{shown} " if is_level and runs_on else shown
 
 
-def lowered(text: str, before: str) -> str:
+def lowered(text: str, before: str, after: str = "") -> str:
     """People type CO2 when they search, but a number must not gain a digit."""
-    return text.translate(_LOWERED) if before[-1:].isdigit() else text
+    is_plain = before[-1:].isalpha() or before.endswith(("/", "⁄", ")"))
+    if is_plain and not _OPENS_WITH_NUMBER.match(after):
+        return text
+    return text.translate(_LOWERED) if re.search(r"\d", text) or text == "n" else text
 
 
 def formula(tag: str, parts: list[str]) -> str:
@@ -53,14 +52,15 @@ def formula(tag: str, parts: list[str]) -> str:
         case "msubsup" | "sSubSup", [base, index, power]:
             return base + lowered(index, base) + _power(power)
         case ("mroot", [base, degree]) | ("rad", [degree, base]):
-            return f"{_power(degree)}√{_grouped(base)}"
+            return f" {_power(degree)}√{_grouped(base)}"
         case "msqrt", _:
-            return f"√{_grouped(''.join(parts))}"
+            return f"√{_grouped(formula('mrow', parts))}"
         case "mfenced", _:
             return f"({', '.join(parts)})"
         case "mtr" | "mtable" | "mr" | "m" | "eqArr" | "munderover" | "nary" | "func", _:
             return " ".join(parts)
-    return "".join(parts)
+    pairs = itertools.pairwise(["", *filter(None, parts)])
+    return "".join(" " * (last[-1:].isdigit() and part[0].isdigit()) + part for last, part in pairs)
 
 
 def numeral(number: int, style: str) -> str:
@@ -78,7 +78,8 @@ def numeral(number: int, style: str) -> str:
 
 def _power(text: str) -> str:
     text = text.strip()
-    return text.translate(_RAISED) if set(text) <= set(_PLAIN) else f"^{_grouped(text)}"
+    is_simple = not text or _NUMBERS.fullmatch(text)
+    return text.translate(_RAISED) if is_simple else f"^{_grouped(text)}"
 
 
 def _grouped(text: str) -> str:

@@ -20,7 +20,7 @@ PAGES = {
     "formula": ("<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac>", ["1/x²"]),
     "marks": (
         'In 1931<sup>2</sup> it opened.<sup>[1]</sup> Ann<a href="#n3">[3]</a> left.<sup>4,5</sup>',
-        ["In 1931 it opened. Ann left."],
+        ["In 1931² it opened.[1] Ann left.⁴,⁵"],
     ),
     "struck": (
         'On <s>Monday</s> <del>or</del> <i style="text-decoration: line-through">so</i> Friday',
