@@ -21,7 +21,28 @@ LONGEST_TEXT = 20_000_000  # characters
 LONGEST_LINE = 10_000_000
 
 _DAMAGE = EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, zipfile.BadZipFile
-_FOREIGN = {b"PAR1": "a Parquet file", b"%PDF": "a PDF", b"PK\x03\x04": "a zip or Office file"}
+_FOREIGN: dict[
+    bytes | tuple[bytes, ...], tuple[str, str]
+] = {  # by how they begin: what they are, and the way out
+    b"PAR1": (
+        "a Parquet file",
+        "convert it with pandas.read_parquet(FILE).to_json(NEW, orient='records', lines=True)",
+    ),
+    (b"ARROW1\0", b"\xff\xff\xff\xff"): (
+        "an Arrow file",
+        "convert it with datasets.Dataset.from_file(FILE).to_json(NEW)",
+    ),
+    b"%PDF": ("a PDF", "save it as text"),
+    b"%!PS": ("PostScript", "convert it to a PDF"),
+    b"PK\x03\x04": ("a zip or Office file", "unpack it, or give it its format's suffix"),
+    b"\xd0\xcf\x11\xe0": ("an old Office file", "save it as .docx, .pptx or .xlsx"),
+    b"{\\rtf": ("an RTF file", "save it as .docx or plain text"),
+}
+_MARKS = {  # of byte order; UTF-32's begins with UTF-16's
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+}
+_XML_DECLARATION = re.compile(rb"\A\s*<\?xml[^>]*encoding")
 _BINARY = "binary data, or UTF-16 with no byte-order mark; save it as UTF-8 text"
 _CONTROL = re.compile("[\0-\x08\x0e-\x19]")
 _STRAYS = "reader_core.strays"  # the name of a handler of decoding errors
@@ -57,43 +78,44 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def decode(content: bytes, name: object, is_html: bool = False) -> tuple[str, str]:
     """The text, with its line ends as they are, and its encoding."""
-    for signature, kind in _FOREIGN.items():
+    for signature, (kind, advice) in _FOREIGN.items():
         if content.startswith(signature):
-            raise InputError(f"this is {kind}, not text")
+            raise InputError(f"this is {kind}, not text; {advice}")
     try:
         text, encoding = content.decode(), "utf-8"
     except UnicodeDecodeError as error:
         text, encoding = _not_quite_utf8(content, error.start, name, is_html)
-    if "\0" in text:
+    if "\0" in text or encoding != "utf-8":
         sample = text[:_SAMPLE_BYTES]
         if len(_CONTROL.findall(sample)) > 1 + len(sample) / 1000:
             raise InputError(_BINARY)
         text = text.replace("\0", "")
+    if encoding != "utf-8" and not is_html:
+        logger.warning("%s is not UTF-8, and is read as %s", name, encoding)
     return text.removeprefix("\ufeff"), encoding
 
 
 def _not_quite_utf8(content: bytes, at: int, name: object, is_html: bool) -> tuple[str, str]:
     """A few stray bytes, of which the first is `at`, do not make it another encoding."""
-    from bs4 import dammit  # slow to import
+    import turbohtml.detect  # most files never need it; it registers the whatwg-* codecs
 
-    if content in (codecs.BOM_LE, codecs.BOM_BE):  # it would call these bad
-        return "", "utf-8"
+    marked = next((_MARKS[marks] for marks in _MARKS if content.startswith(marks)), None)
     valid = content.decode(errors="ignore")
     accented = len(valid) - len(valid.encode("ascii", "ignore"))
-    is_utf16 = content.startswith((codecs.BOM_LE, codecs.BOM_BE))
-    if len(content) - len(valid.encode()) <= max(accented, 1) and not is_utf16:
+    if len(content) - len(valid.encode()) <= max(accented, 1) and not marked:
         line = content.count(b"\n", 0, at) + 1
         logger.warning("%s, line %d: the byte 0x%02X is not UTF-8", name, line, content[at])
         return content.decode(errors=_STRAYS), "utf-8"
-    label = is_html and dammit.EncodingDetector.find_declared_encoding(content, is_html)
-    # Browsers read a page that says Latin-1 as Windows-1252.
-    declared = [label] if label and label not in ("iso-8859-1", "latin1") else []
-    found = dammit.UnicodeDammit(content, user_encodings=[*declared, "windows-1252"])
-    if found.contains_replacement_characters:
-        raise InputError(_BINARY)
-    if not is_html:
-        logger.warning("%s is not UTF-8, and is read as %s", name, found.original_encoding)
-    return found.unicode_markup or "", found.original_encoding or "utf-8"
+    if is_html and not marked:
+        page = turbohtml.parse(_XML_DECLARATION.sub(b"<meta charset", content[:_SAMPLE_BYTES]))
+        if page.encoding_confidence == "certain" and page.encoding != "UTF-8":
+            return content.decode(f"whatwg-{page.encoding}"), str(page.encoding)
+    # The detector is asked last, since it takes the £, ½ and ³ of English text for Polish letters.
+    for encoding in [marked] if marked else ["windows-1252", None]:
+        with contextlib.suppress(UnicodeDecodeError, LookupError):
+            encoding = encoding or turbohtml.detect.detect(content).encoding or "utf-8"
+            return content.decode(encoding), encoding
+    raise InputError(_BINARY)
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:

@@ -3,6 +3,8 @@ import struct
 
 import pytest
 
+from reader_core.errors import InputError
+from reader_core.files.opening import decode
 from reader_core.files.writing import copy_files, replacing, write_text
 
 
@@ -49,3 +51,36 @@ def test_a_folder_that_is_written_again_stays_private(tmp_path):
     (words := folder / "assets" / "words").chmod(0o600)
     copy_files(tmp_path / "new", folder)
     assert (words.read_text(), mode(words), mode(folder)) == ("new", 0o600, 0o700)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("It costs £5 for ½ m³", "cp1252"),
+        ("Renée", "utf-16"),
+        ("Renée", "utf-32"),
+        ("これは日本語の文章です。東京は、日本の首都です。", "shift_jis"),
+        ('<meta charset="latin1">“£5”', "cp1252"),
+        ('<meta charset="utf-8">£5 or £6', "cp1252"),
+        (f'<!--{" " * 2000}--><meta charset="koi8-r">Аня', "koi8-r"),
+        ('<?xml version="1.0" encoding="koi8-r"?><p>Аня', "koi8-r"),
+    ],
+    ids=lambda value: ascii(value[:20]),
+)
+def test_text_is_read_in_its_encoding(text, encoding):
+    assert decode(text.encode(encoding), "a", is_html=text.startswith("<"))[0] == text
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"PAR1\x15\x04", "a Parquet file.*read_parquet"),
+        (b"\xff\xff\xff\xff\x10\0", "an Arrow file.*to_json"),
+        (rb"{\rtf1 Ann}", "an RTF file.*save it as .docx"),
+        (bytes(range(1, 256)), "binary data"),
+    ],
+    ids=["Parquet", "Arrow", "RTF", "noise"],
+)
+def test_what_is_not_text_is_named_with_its_way_out(content, message):
+    with pytest.raises(InputError, match=message):
+        decode(content, "a")

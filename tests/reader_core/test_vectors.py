@@ -57,6 +57,30 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, text, message):
         read_vectors(write(tmp_path, "v.txt", text), [], frequent=10)
 
 
+WORD2VEC = b"2 3\nthe " + np.array([0.1, -0.2, 0.3], "<f4").tobytes() + b"\nof " + bytes(12)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (WORD2VEC, "word2vec's binary format.*binary=True"),
+        (gzip.compress(WORD2VEC), "word2vec's binary format"),
+        ((793712314).to_bytes(4, "little") + bytes(9), r"fastText's binary format.*\.vec"),
+        (b"\x80\x04\x95" + bytes(9), "a pickle.*save_word2vec_format"),
+        (b"PAR1" + bytes(9), "a Parquet file.*read_parquet"),
+    ],
+    ids=["word2vec", "gzipped", "fastText", "gensim", "Parquet"],
+)
+def test_a_binary_format_is_named_with_its_way_out(tmp_path, content, message):
+    (tmp_path / "v.bin").write_bytes(content)
+    with pytest.raises(InputError, match=f"v.bin: this is {message}"):
+        read_vectors(tmp_path / "v.bin", [], frequent=10)
+
+
+def test_short_rows_of_accented_words_are_not_taken_for_binary(tmp_path):
+    assert read_vectors(write(tmp_path, "v.vec", "2 1\né 1\nà 2\n"), [], 2).words == ["é", "à"]
+
+
 def test_the_cache_prepares_once_for_each_key_and_again_if_damaged():
     calls = []
 
