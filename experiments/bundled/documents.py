@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import random
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ import carc_reader
 from carc_reader import Example
 from experiments.benchmark import memory
 from experiments.benchmark.timing import seconds
+from experiments.documents.articles import articles_of
 from reader_cli import options
 from reader_cli.messages import one_line_errors
 from reader_cli.models import open_reader
@@ -21,14 +21,6 @@ from reader_cli.output import print_json
 
 QUESTIONS = 1_000
 WORDS = (10_000, 30_000, 100_000)
-
-
-def articles_of(examples: Sequence[Example]) -> dict[str, str]:
-    """Each title's passages, with an empty line between."""
-    passages: dict[str, dict[str, None]] = defaultdict(dict)
-    for each in examples:
-        passages[each.title][each.context] = None
-    return {title: "\n\n".join(own) for title, own in passages.items()}
 
 
 def scores_of(reader: Any, examples: Sequence[Example]) -> dict[str, float]:

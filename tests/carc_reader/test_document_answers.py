@@ -12,7 +12,8 @@ from carc_reader.documents.passages import Passage, sentences_of
 from carc_reader.documents.prose import prose_of
 from carc_reader.documents.ranking import Signs, ranked
 from carc_reader.documents.wording import is_numbering, is_unfitting, widened
-from experiments.bundled.ranking import Asked, fit
+from experiments.documents.fitting import fit
+from experiments.documents.questions import Asked
 
 READER = carc_reader.load()
 WHO = "Who met Bob at the station?"

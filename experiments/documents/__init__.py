@@ -1,0 +1,1 @@
+"""Measuring answers from documents, and fitting their score."""
