@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from carc_reader.intervals import Estimate
 from experiments import pictures
 from experiments.reports import figures, latex, method, writing
 from experiments.reports.figures import OURS, PAPER, Dot
 from experiments.reports.writing import Figure, Numbers, Row
 from experiments.sweeps import records
 from experiments.tables.cloze import AVERAGE, BENCHMARKS, GREEDY, ROWS, SINGLE
+from reader_core.comparing.intervals import Estimate
 
 _ACCURACY = "Test accuracy"
 _OTHER_QUESTIONS = (

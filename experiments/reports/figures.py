@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from carc_reader.intervals import Estimate
 from experiments.pictures import COLOURS, PAPER_COLOUR, RIVAL_COLOUR, WIDTH
 from experiments.reports.statistics import evaluations
 from experiments.sweeps.records import Record
 from experiments.tables.declarations import WHOLE_MODEL, Experiment, Row, scores_in
+from reader_core.comparing.intervals import Estimate
 
 OURS, PAPER, RIVAL = "Ours, with 95% intervals", "The paper", "Other published readers"
 

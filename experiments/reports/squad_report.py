@@ -5,7 +5,6 @@ from pathlib import Path
 from statistics import fmean, stdev
 from urllib.parse import quote
 
-from carc_reader.intervals import Estimate
 from experiments import pictures
 from experiments.reports import figures, latex, method, verdicts, writing
 from experiments.reports.figures import OURS, PAPER, Dot
@@ -15,6 +14,7 @@ from experiments.reports.writing import Figure, Numbers, Row, as_text
 from experiments.sweeps.records import ANSWERS, Record, unpack
 from experiments.tables.carc import EXPERIMENTS
 from experiments.tables.declarations import NOT_GIVEN, WHOLE_MODEL, Experiment, gains_in, scores_in
+from reader_core.comparing.intervals import Estimate
 
 _SCORES, _GAINS = ("EM", "F1"), ("Δ EM", "Δ F1")
 

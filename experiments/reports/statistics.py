@@ -5,9 +5,9 @@ from statistics import fmean
 
 import numpy as np
 
-from carc_reader.intervals import Estimate
 from experiments.sweeps import records
 from experiments.tables.declarations import Claim
+from reader_core.comparing.intervals import Estimate
 
 SUPPORTED, NOT_REPRODUCED = "supported", "not reproduced"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from carc_reader.intervals import Estimate
+from reader_core.comparing.intervals import Estimate
 from reader_core.files.formulas import csv_text
 from reader_core.files.writing import write_text
 

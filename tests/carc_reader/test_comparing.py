@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from carc_reader import Example, InputError, compare, score
-from carc_reader.intervals import Estimate
+from reader_core.comparing.intervals import Estimate
 
 SHORT, LONG = "Ann met Bob Ray in May.", "Ann met Bob Ray in May. " + "So it goes. " * 40
 DEV = [

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from carc_reader.intervals import Estimate
 from carc_tf import RECIPES
 from experiments import Claim, Experiment, Row
 from experiments.reports import latex, method
@@ -18,6 +17,7 @@ from experiments.reports.statistics import estimate, verdict
 from experiments.reports.writing import Figure, markdown
 from experiments.sweeps import records
 from experiments.tables.carc import EXPERIMENTS
+from reader_core.comparing.intervals import Estimate
 from tests.support import ROOT
 
 LABELS = [
