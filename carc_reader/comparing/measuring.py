@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from carc_reader.comparing.findings import MEASURES, SIDES, Case, Comparison, Difference, Group
 from carc_reader.data_files.questions import NO_PASSAGE, read_questions
 from carc_reader.examples import Example
 from carc_reader.exported import load
 from carc_reader.predictions import read_predictions
 from carc_reader.scoring import in_order, question_scores, to_score
+from reader_core.comparing.findings import MEASURES, SIDES, Case, Comparison, Difference, Group
 from reader_core.comparing.intervals import Estimate
 from reader_core.errors import InputError
 from reader_core.text.exports import is_onnx
