@@ -3,6 +3,7 @@
 import io
 import posixpath
 import zipfile
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, fromstring
@@ -12,6 +13,7 @@ from reader_core.errors import InputError
 MOST_MARKUP_BYTES = 100 * 10**6
 
 _MARKUP = ".xml", ".rels", ".html", ".xhtml", ".htm"
+_MEDIA = ".jpg", ".jpeg", ".png", ".gif", ".webp", ".otf", ".ttf", ".mp3", ".m4a", ".mp4", ".m4v"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
@@ -65,6 +67,18 @@ class Archive:
         if not (parts := parts_of(self.links(""), "officeDocument")):
             raise ValueError("it has no main part")
         return parts[0]
+
+
+def zipped(folder: Path, files: list[Path]) -> bytes:
+    """An archive that was kept unzipped, without its pictures, fonts and sound."""
+    files = [file for file in files if file.suffix.lower() not in _MEDIA]
+    _require_room(sum(file.stat().st_size for file in files))
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for file in files:
+            archive.writestr(
+                str(file.relative_to(folder)).encode(errors="replace").decode(), file.read_bytes()
+            )
+    return content.getvalue()
 
 
 def plain(root: Element) -> Element:

@@ -1,6 +1,8 @@
 """The chapters of an EPUB, in reading order."""
 
+import functools
 import re
+from collections.abc import Iterator
 
 from reader_core.errors import InputError
 from reader_core.files.opening import decode
@@ -9,7 +11,8 @@ from reader_formats.markup import write_xhtml
 from reader_formats.paragraphs import Writer
 
 _LOCKS = "META-INF/encryption.xml"
-_STYLE_SHEET = re.compile(r"""<link\b[^<>]*?\bhref=["']([^"'<>]+\.css)["']""")
+_IMPORT = re.compile(r"""@import\s*(?:url\(\s*)?["']?([^"'();]+)["')\s]*(?:all|screen)?\s*;""")
+_TITLE = "head > title { display: none }"  # which a book does not show
 
 
 def write_epub(writer: Writer, content: bytes) -> None:
@@ -19,6 +22,16 @@ def write_epub(writer: Writer, content: bytes) -> None:
     parts = {each.get("id"): beside(listing, each.get("href", "")) for each in book.iter("item")}
     locks = archive.xml(_LOCKS).iter("CipherReference") if _LOCKS in archive else ()
     locked = {beside("", each.get("URI", "")) for each in locks}  # fonts are, in any book
+    text_of = functools.cache(lambda part: archive.read(part).decode("utf-8-sig", "replace"))
+    imports_of = functools.cache(_IMPORT.findall)
+
+    def sheets_of(css: str, part: str, opened: set[str]) -> Iterator[str]:
+        for sheet in (beside(part, address) for address in imports_of(css)):
+            if sheet in archive and sheet not in opened:
+                opened.add(sheet)
+                yield from sheets_of(text_of(sheet), sheet, opened)
+        yield css
+
     for part in dict.fromkeys(parts.get(each.get("idref"), "") for each in book.iter("itemref")):
         if part in locked:
             raise InputError("it is locked by DRM")
@@ -26,7 +39,5 @@ def write_epub(writer: Writer, content: bytes) -> None:
             writer.warnings.append(f"its chapter {part!r} is missing")
             continue
         html = decode(archive.read(part), part, is_html=True)[0]
-        sheets = (beside(part, address) for address in _STYLE_SHEET.findall(html))
-        css = b"".join(archive.read(each) for each in sheets if each in archive)
-        unseen = "head > title { display: none }"
-        write_xhtml(writer, f"{html}<style>{unseen} {css.decode(errors='replace')}</style>")
+        sheets = functools.partial(sheets_of, part=part, opened=set())
+        write_xhtml(writer, f"{html}<style>{_TITLE}</style>", sheets)

@@ -48,10 +48,18 @@ FORMATS = {
     **dict.fromkeys((".pptx", ".pptm", ".ppsx"), _SLIDES),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _SHEETS),
 }
+# Some of these are markup, which would pass for text.
+_NOT_READ = ".doc", ".ppt", ".rtf", ".odt", ".odp", ".fodt", ".fodp", ".fods", ".mht", ".mhtml"
 
 
 def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def files_of_book(path: Path) -> list[Path]:
+    """The files of an EPUB that is kept unzipped, as Apple Books does. None for any other path."""
+    is_book = suffix_of(path) == ".epub" and (path / "META-INF" / "container.xml").is_file()
+    return sorted(filter(Path.is_file, path.rglob("*"))) if is_book else []
 
 
 def extract(path: Path) -> Extracted:
@@ -75,13 +83,17 @@ def read_text(path: str | Path) -> str:
 
 
 def _open(path: Path) -> tuple[Any, Format]:
-    if path != STANDARD_INPUT:
+    if (suffix := suffix_of(path)) in _NOT_READ:
+        raise InputError(f"{suffix} files are not read; save it as .docx, .pptx, .pdf or text")
+    if files := files_of_book(path):
+        content = _imported("archive:zipped")(path, files)
+    elif path != STANDARD_INPUT:
         content = read_bytes(path, MOST_BYTES)
     elif sys.stdin is None:
         raise InputError("standard input is closed")
     elif len(content := sys.stdin.buffer.read(MOST_BYTES + 1)) > MOST_BYTES:
         raise InputError(f"over the limit of {MOST_BYTES / 1e6:.0f} MB")
-    format = _PDF if content.startswith(b"%PDF") else FORMATS.get(suffix_of(path), _TEXT)
+    format = _PDF if content.startswith(b"%PDF") else FORMATS.get(suffix, _TEXT)
     if format in (_HTML, _XHTML):
         return decode(content, path, is_html=True)[0], format
     if format in (_TEXT, _MARKDOWN):

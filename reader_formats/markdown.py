@@ -1,7 +1,10 @@
 """Markdown as the HTML that it shows, with its lines in the source."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from html import escape
+from typing import Any
 
 from pyromark import Markdown, Options
 
@@ -16,10 +19,23 @@ _PARSER = Markdown(
     | Options.ENABLE_DEFINITION_LIST
 )
 _FRONT_MATTER = re.compile(r"\A---(\n\w[\w -]*:.*?\n)---(?=\n)", re.DOTALL)
-_NO_TEXT = re.compile(r"<sup[^<>]*>.*?</sup>|<[^<>]*>|&\w+;")
-_WORDS = re.compile(r"\w+(?:[ ,.]+\w+){0,3}")
-_FURTHEST = 20_000  # characters of the source that may show nothing
-_SWALLOWING = "script", "style", "title", "textarea", "template", "iframe", "select", "svg", "math"
+_TAGS = {"Paragraph": "p", "Heading": "h1", "BlockQuote": "blockquote", "CodeBlock": "pre"}
+_TAGS |= {"Table": "table", "TableHead": "thead", "TableRow": "tr", "TableCell": "td", "Item": "li"}
+_TAGS |= {"DefinitionList": "dl", "DefinitionListTitle": "dt", "DefinitionListDefinition": "dd"}
+_TAGS |= {"Strikethrough": "s", "Subscript": "sub", "Link": "a", "Image": "template"}
+_ALONE = {"SoftBreak": "\n", "HardBreak": "<br>", "Rule": "<hr>"}
+_RAW = "script|style|textarea|title|iframe|xmp|noembed|noframes|plaintext"  # hold no markup
+_NEVER_ENDS = re.compile(
+    r"(?is)<(?=(script|style|textarea|pre)\b(?!(?:(?!<\1).)*?[^`]</\1>)"
+    r"|!--(?!(?:(?!<!--).)*?-->)|\?|![\[a-z](?!octype))"
+)
+_LESS = "\x01"  # stands for a "<" that is text, while the Markdown is parsed
+_MARKUP = re.compile(
+    rf"(?is)<!--.*?-->|<!doctype[^<>]*>|<(?P<raw>{_RAW})\b(?:(?!<(?P=raw)).)*?</(?P=raw)>"
+    r"""|(?P<tag><(?P<end>/?)(?P<name>[a-z][\w:-]*+)(?:"[^"]*"|'[^']*'|[^<>])*+>)|(?P<less><)"""
+)
+_SWALLOWS = re.compile(f"{_RAW}|template|select|svg|math|datalist")
+_NEEDS_NO_END = re.compile(r"(?is)<(?:[bh]r|wbr|p|li|t[rdh]|d[dt])\b|.*=")
 _CODE_OR_UNSEEN = re.compile(
     r"(?s:^ *(```|~~~).*?(?:^ *\1|\Z))|`[^`\n]+`"
     r"|(?P<unseen>~~(?=[^\s~])(?:[^~\n]|\n(?!\s*\n))+(?<=\S)~~|<(del|s|strike)>[^<]*</\3>"
@@ -30,12 +46,8 @@ _CODE_OR_UNSEEN = re.compile(
 
 def write_markdown(writer: Writer, text: str) -> None:
     text = _FRONT_MATTER.sub(r"```\1```", re.sub(r"\r\n?", "\n", text))
-    html = _PARSER.html(text)
-    for tag in _SWALLOWING:
-        if f"</{tag}" not in html:  # the prose names the tag
-            html = html.replace(f"<{tag}>", f"&lt;{tag}>")
-    lines = list(_source_lines(html, text))
-    write_html(writer, html, lambda line: lines[min(line, len(lines)) - 1])
+    pieces = _pieces(_NEVER_ENDS.sub(_LESS, text.replace(_LESS, " ")))
+    write_html(writer, "".join(_with_stray_tags_as_text(pieces)).replace(_LESS, "&lt;"))
 
 
 def without_unseen(text: str) -> str:
@@ -43,13 +55,66 @@ def without_unseen(text: str) -> str:
     return _CODE_OR_UNSEEN.sub(lambda x: re.sub(r"\S", " ", x[0]) if x["unseen"] else x[0], text)
 
 
-def _source_lines(html: str, text: str) -> Iterator[int]:
-    """For each line of the HTML, the next line of the Markdown that has its first words."""
-    start, number = 0, 1  # of the first line that is not yet matched
-    for line in html.split("\n"):
-        words = _WORDS.search(_NO_TEXT.sub("<>", line))
-        if not words or (at := text.find(words[0], start, start + _FURTHEST)) < 0:
-            yield number
+def _pieces(text: str) -> Iterator[tuple[str, str]]:
+    """Each piece's kind and its HTML, which comments keep on the line of its source."""
+    source, position, behind = text.encode(), 0, 0
+    notes: dict[str, int] = defaultdict(lambda: len(notes) + 1)
+    ends, block = [], []
+    event: Any
+    for event, span in _PARSER.events_with_range(text):
+        kind, content = _unpacked(event)
+        if kind == "Html":  # which comes line by line
+            block.append(content)
             continue
-        yield (number := number + text.count("\n", start, at))
-        start, number = text.find("\n", at) + 1 or len(text), number + 1
+        if kind != "End" and span["start"] > position:
+            behind += source.count(b"\n", position, span["start"])
+            position = span["start"]
+            if behind > 0:
+                yield "", "<!--" + "\n" * behind + "-->"
+                behind = 0
+        if kind == "Start":
+            html, end = _tags(*_unpacked(content), notes)
+            ends.append(end)
+        elif kind == "End":
+            kind, html, block = "Html" if block else kind, "".join(block) + ends.pop(), []
+        elif kind == "FootnoteReference":
+            html = f"<sup><a href>{notes[content.casefold()]}</a></sup>"
+        else:
+            html = content if kind == "InlineHtml" else _ALONE.get(kind) or escape(content)
+        behind -= html.count("\n")
+        yield kind, html
+
+
+def _unpacked(event: Any) -> tuple[str, Any]:
+    return (event, "") if isinstance(event, str) else next(iter(event.items()))
+
+
+def _tags(name: str, details: Any, notes: dict[str, int]) -> tuple[str, str]:
+    if name == "FootnoteDefinition":
+        return f"<ol start={notes[details.casefold()]}><li>", "</ol>"
+    if name == "List":
+        return ("<ul>", "</ul>") if details is None else (f"<ol start={details}>", "</ol>")
+    link = f' href="{escape(details["dest_url"])}"' if name == "Link" else ""
+    return (f"<{_TAGS[name]}{link}>", f"</{_TAGS[name]}>") if name in _TAGS else ("", "")
+
+
+def _with_stray_tags_as_text(pieces: Iterator[tuple[str, str]]) -> list[str]:
+    """A tag that is never closed is one that the prose names, or a placeholder."""
+    html: list[str] = []
+    unclosed = defaultdict[str, list[tuple[int, bool]]](list)  # where in `html`; and if it is stray
+    for kind, piece in pieces:
+        position = 0
+        for markup in _MARKUP.finditer(piece) if kind.endswith("Html") else ():
+            html += piece[position : markup.start()], markup[0]
+            position, name = markup.end(), (markup["name"] or "").lower()
+            if markup["less"] or re.fullmatch(_RAW, name):
+                html[-1] = escape(markup[0])
+            elif markup["end"]:
+                del unclosed[name][-1:]
+            elif name:
+                is_named = kind == "InlineHtml" and not _NEEDS_NO_END.match(markup[0])
+                unclosed[name].append((len(html) - 1, is_named or bool(_SWALLOWS.fullmatch(name))))
+        html.append(piece[position:])
+    for index, is_stray in (tag for tags in unclosed.values() for tag in tags):
+        html[index] = escape(html[index]) if is_stray else html[index]
+    return html

@@ -2,15 +2,28 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any
 
 import turbohtml
 
-from reader_formats import notation
+from reader_formats import notation, xhtml
 from reader_formats.paragraphs import Paragraph, Writer
 from reader_formats.plain import write_plain
-from reader_formats.styles import HIDDEN, looks_of
+from reader_formats.styles import (
+    ASIDE,
+    BETWEEN_NUMBERS,
+    BETWEEN_WORDS,
+    BLANK,
+    BLOCK,
+    HIDDEN,
+    INLINE,
+    STRUCK,
+    Look,
+    Sheets,
+    looks_of,
+)
 from reader_formats.tables import Cell, after_label, write_table
 
 _HEADINGS = {"title", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -18,27 +31,40 @@ _BLOCKS = _HEADINGS | {
     *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details"),
     *("dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header"),
     *("hr", "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section", "summary"),
-    *("table", "td", "text", "th", "tr", "ul"),
+    *("table", "td", "text", "th", "tr", "ul", "hgroup", "search", "xmp", "marquee"),
 }
-_UNSEEN = {HIDDEN, "script", "style", "template", "iframe", "noembed", "datalist", "rt", "rp"}
-_UNSEEN_IF_CLOSED = {"nav", "noscript", "del", "s", "strike", "audio", "video", "canvas"}
-_FURNITURE = """svg :is(title, desc, defs, metadata), annotation, annotation-xml, .pagenum,
-    [role=doc-pagebreak], [role=doc-noteref], [epub\\:type=pagebreak], [epub\\:type=noteref],
-    sup:has(a[href^="#"]), a[href^="#"] > sup, .footnote-definition-label,
-    input:is([type=hidden], [type=password])"""
-_LINK_SIGN = re.compile(r"[¶#§^↑↩🔗]\ufe0e?|\[\d+\]")
-_SELF_CLOSED = re.compile(r"<(?!br\b)([\w:-]++)([^<>]*)/>")
+_UNSEEN = """script, style, template, iframe, noembed, datalist, rp, annotation, annotation-xml,
+    svg :is(title, desc, defs, metadata), input:is([type=hidden], [type=password]),
+    del:has(+ ins)"""
+_UNREAD_IF_CLOSED = """nav, noscript, del, s, strike, audio, video, canvas,
+    .pagenum, [role~=doc-pagebreak], [epub\\:type~=pagebreak]"""
+_ROLES = {  # whatever the page's own CSS says
+    "rt": ASIDE,
+    "sub, [baseline-shift=sub]": "sub",
+    "sup, [baseline-shift=super], [role~=doc-noteref], [epub\\:type~=noteref]": "sup",
+}
+_EDGES = {
+    "a[href], small, big, font[size], q, math, object, embed, progress, meter": BETWEEN_NUMBERS,
+    "img, svg, button, tspan:is([x], [y])": BETWEEN_WORDS,
+}
+_PARTED = {  # what stands before an edge, a line end, and what follows it
+    BETWEEN_NUMBERS: re.compile(r"\d[.,]?\n[-−+.,]?\d|[⁰-⁹¹²³]\n[⁰-⁹¹²³]|[₀-₉]\n[₀-₉]"),
+    BETWEEN_WORDS: re.compile(r"""[^(\[{"'“‘$€£/–-]\n(?:[^\W⁰-₎¹²³]|[$€£(]|[-−+.,]\d)"""),
+}
+_LINK_SIGN = re.compile(r"[¶#^↑↩🔗]\ufe0e?")
 
 Steps = Iterator[Any]  # the nodes to read before an element is finished
 
 
-def write_html(writer: Writer, html: str, place_of: Callable[[int], int] = int) -> None:
-    """`place_of` turns a line of the HTML into a place in the file."""
+def write_html(
+    writer: Writer, html: str, place_of: Callable[[int], int] = int, sheets_of: Sheets | None = None
+) -> None:
+    """`place_of` turns a line of the HTML into a place in the file, and `sheets_of` opens the
+    style sheets that it links to."""
     if re.match(r"\s*<\?xml", html):
-        html = _from_xhtml(html)
+        html = xhtml.as_html(html)
     document = turbohtml.parse(html, source_locations=True, allow_declarative_shadow_roots=False)
-    looks = looks_of(document) | dict.fromkeys(document.select(_FURNITURE), HIDDEN)
-    walker = _Walker(writer, place_of, looks)
+    walker = _Walker(writer, place_of, _looks(document, sheets_of))
     unfinished: list[Steps] = [iter(document)]  # pages nest deeper than Python's calls may
     while unfinished:
         for node in unfinished[-1]:
@@ -54,19 +80,56 @@ def write_html(writer: Writer, html: str, place_of: Callable[[int], int] = int) 
     writer.end()
 
 
-def write_xhtml(writer: Writer, text: str) -> None:
-    write_html(writer, _from_xhtml(text))
+def write_xhtml(writer: Writer, text: str, sheets_of: Sheets | None = None) -> None:
+    write_html(writer, xhtml.as_html(text), sheets_of=sheets_of)
 
 
-def _from_xhtml(text: str) -> str:
-    """To HTML, <script/> opens a script that never ends."""
-    return _SELF_CLOSED.sub(r"<\1\2></\1>", text)
+def _looks(document: Any, sheets_of: Sheets | None) -> dict[Any, Look]:
+    """What the CSS gives, and what tags mean by themselves."""
+    looks = defaultdict(lambda: ("", 0), looks_of(document, sheets_of))
+    for selector, edge in _EDGES.items():
+        for element in document.select(selector):
+            looks[element] = looks[element][0], max(looks[element][1], edge)
+    for selector, role in _ROLES.items():
+        for element in document.select(selector):
+            if looks[element][0] not in (HIDDEN, BLANK, STRUCK):
+                looks[element] = role, looks[element][1]
+    for element in document.select(_UNREAD_IF_CLOSED):
+        if element.source_location and element.source_location.end_tag:
+            looks[element] = STRUCK, BETWEEN_NUMBERS
+    return looks | dict.fromkeys(document.select(_UNSEEN), (HIDDEN, 0))
+
+
+class _Verbatim(Writer):
+    """Keeps the spaces and lines of preformatted text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first_place = 0
+
+    def add(self, text: str, place: int) -> None:
+        self._pieces.append(text)
+        self._length, self.first_place = 1, self.first_place or place
+
+    def separate(self, gap: str) -> None:
+        self._pieces += [gap] if self.latest()[-1:].strip() else []
+
+    def end_line(self) -> None:
+        self._pieces += ["\n"] if self._pieces else []
+
+    def end(self, is_heading: bool = False) -> None:
+        if self._pieces[-1:] != ["\n"]:
+            self.end_line()
+
+    def text(self) -> str:
+        return "".join(self._pieces)
 
 
 class _Walker:
     def __init__(self, writer: Writer, place_of: Callable[[int], int], looks: dict) -> None:
         self.writer, self.place_of, self.looks = writer, place_of, looks
         self.line, self.follows_break = 1, False
+        self.edge = 0  # the widest that was passed since the last text
         self.lead: list[Paragraph] = []  # an item's number or a term, waiting for its text
         self.terms: list[Paragraph] = []
         self.numbers: list[tuple[str, Iterator[int]]] = []  # of each open list: its style, and next
@@ -76,42 +139,58 @@ class _Walker:
         for below, part in enumerate(text.split("\n")):
             if below:
                 self.line += 1
-                self.writer.separate(" ")
+                self.writer.end_line()
             if part:
                 self._add(part)
 
     def read(self, element: Any) -> Steps:
-        tag, look, source = element.tag, self.looks.get(element), element.source_location
+        tag, source = element.tag, element.source_location
+        role, edge = self.looks.get(element, ("", 0))
         if source:
             self.line = max(self.line, source.start_tag.end_line)
-        is_closed = source and source.end_tag
-        if is_block := tag in _BLOCKS:
-            self.writer.end()
-        if look in (HIDDEN, "del") or tag in _UNSEEN or (tag in _UNSEEN_IF_CLOSED and is_closed):
-            if tag in ("td", "th") and look == "del":
-                yield from self._cell(element, ())
-        elif (look or tag) in ("sup", "sub") and not is_block:
-            yield from self._shifted(element, look or tag)
-        else:
-            yield from _READERS.get(tag, _Walker._plain)(self, element)
-        if is_block:
-            self.writer.end(is_heading=tag in _HEADINGS)
-        if is_closed:
+        self.edge = max(self.edge, edge)
+        if role == ASIDE and type(self.writer) is Writer and self.writer.latest():
+            self.looks[element] = BLOCK, 0
+            aside = yield from self._apart(Writer(), iter([element]))
+            self.writer.asides += aside.take(0)
+        elif role != HIDDEN:
+            if is_block := role in (BLOCK, ASIDE) or (tag in _BLOCKS and role != INLINE):
+                self.writer.end()
+            if role in (BLANK, STRUCK):
+                yield from self._cell(element, ()) if tag in ("td", "th") else ()
+            elif role in ("sup", "sub") and not is_block:
+                yield from self._shifted(element, role)
+            else:
+                yield from _READERS[tag](self, element) if tag in _READERS else element
+            if is_block:
+                self.writer.end(is_heading=tag in _HEADINGS)
+        self.edge = max(self.edge, edge)
+        if source and source.end_tag:
             self.line = max(self.line, source.end_tag.end_line)
+
+    def _apart(self, writer: Any, nodes: Iterable[Any]) -> Generator[Any, None, Any]:
+        """Read some nodes into a writer of their own."""
+        self._write_lead()
+        outer, self.writer = self.writer, writer
+        yield from nodes
+        self.writer = outer
+        return writer
 
     def _add(self, text: str) -> None:
         if text.strip():
             self.follows_break = False
             self._write_lead()
+        if self.edge and not text[:1].isspace():
+            meeting = f"{self.writer.latest()[-2:]}\n{text[:2]}"
+            if any(_PARTED[edge].search(meeting) for edge in range(1, self.edge + 1)):
+                self.writer.separate(" ")
+        self.edge = 0
         self.writer.add(text, self.place_of(self.line))
 
     def _write_lead(self) -> None:
         for paragraph in self.lead:
             self.writer.copy(paragraph)
         self.lead = []
-
-    def _plain(self, element: Any) -> Any:
-        return element
 
     def _link(self, element: Any) -> Any:
         is_sign = "#" in (element.attr("href") or "") and _LINK_SIGN.fullmatch(element.text.strip())
@@ -120,34 +199,51 @@ class _Walker:
     def _break(self, element: Any) -> Any:
         if self.follows_break:
             self.writer.end()
-        self.writer.separate(" ")
+        self.writer.end_line()
         self.follows_break = True
         return ()
 
-    def _shifted(self, element: Any, tag: str) -> Any:
-        whole, before = element.text, self.writer.latest()
-        if not 0 < len(text := whole.strip()) <= notation.LONGEST_SHIFT:
+    def _shifted(self, element: Any, role: str) -> Steps:
+        if len(element.text.strip()) > notation.LONGEST_SHIFT or element.select_one("li, dd, td"):
             self.writer.separate(" ")
-            return element
-        after = " " if whole[-1].isspace() else getattr(element.next_sibling, "text", "")
-        shown = (
-            notation.raised(text, before, after) if tag == "sup" else notation.lowered(text, before)
-        )
-        self._add(whole.replace(text, shown))
-        return ()
+            yield from element
+            self.writer.separate(" ")
+            return
+        edge = self.edge
+        whole = (yield from self._apart(_Verbatim(), element)).text()
+        edge, self.edge = self.edge, edge
+        if text := " ".join(whole.split()):
+            after = " " if whole[-1].isspace() else self._text_after(element)
+            write = notation.raised if role == "sup" else notation.lowered
+            before = self.writer.latest() + " " * whole[0].isspace()
+            whole = whole.replace(whole.strip(), write(text, before, after))
+        self._add(whole)
+        self.edge = edge
+
+    def _text_after(self, element: Any) -> str:
+        """A slash counts only as a fraction's, which has its denominator below it."""
+        nodes = (node for node in element.following if isinstance(node, turbohtml.Text))
+        if not (text := getattr(next(nodes, None), "data", "")).startswith("/"):
+            return text
+        below = getattr(next(nodes, None), "parent", None)
+        return text if text == "/" and self.looks.get(below, "-")[0] == "sub" else ""
 
     def _formula(self, element: Any) -> Any:
         def text(node: Any) -> str:
-            parts = [text(each) for each in node.select(":scope > *") if each not in self.looks]
+            shown = (part for part in node.select(":scope > *") if self._is_read(part))
+            parts = list(map(text, shown))
             return notation.formula(node.tag, parts) if parts else node.text.strip()
 
         self._add(text(element))
         return ()
 
+    def _is_read(self, element: Any) -> bool:
+        return self.looks.get(element, ("", 0))[0] not in (HIDDEN, BLANK, STRUCK)
+
     def _field(self, element: Any) -> Any:
         if element.tag == "select":
             chosen = element.select("option[selected]") or element.select("option")[:1]
-            value = ", ".join(each.text for each in chosen)
+            value = ", ".join(option.text for option in chosen)
         elif element.attr("type") in ("checkbox", "radio"):
             value = "☒" if element.checked else "☐"
         else:
@@ -155,19 +251,16 @@ class _Walker:
         self._add(f" {value} ")
         return ()
 
-    def _preformatted(self, element: Any) -> Any:
-        for each in element.select("*"):
-            if each.tag == "br":
-                each.insert_adjacent_html("afterend", "\n")
-            elif each.tag in ("del", "s") or self.looks.get(each) in (HIDDEN, "del"):
-                each.clear()
-        self._write_lead()
-        write_plain(self.writer, element.text, self.place_of(self.line))
-        return ()
+    def _preformatted(self, element: Any) -> Steps:
+        lines = yield from self._apart(_Verbatim(), element)
+        write_plain(self.writer, lines.text(), lines.first_place)
 
     def _list(self, element: Any) -> Steps:
         style = element.attr("type") or "1" if element.tag == "ol" else ""
-        self.numbers.append((style, itertools.count(_number(element, "start"))))
+        first, step = (
+            (len(element.select(":scope > li")), -1) if "reversed" in element.attrs else (1, 1)
+        )
+        self.numbers.append((style, itertools.count(_number(element, "start", first), step)))
         yield from element
         self.numbers.pop()
 
@@ -185,14 +278,18 @@ class _Walker:
     def _term(self, element: Any) -> Steps:
         start = len(self.writer.paragraphs)
         yield from element
-        self.terms = self.writer.take(start) if _precedes_meaning(element) else []
+        self.terms = self.writer.take(start) if self._precedes_meaning(element) else []
 
     def _meaning(self, element: Any) -> Steps:
         terms, self.terms = self.terms, []
-        self.lead += [each._replace(text=each.text + after_label(each.text)) for each in terms]
+        self.lead += [term._replace(text=term.text + after_label(term.text)) for term in terms]
         yield from element
         self._write_lead()
-        self.terms = terms if _precedes_meaning(element) else []
+        self.terms = terms if self._precedes_meaning(element) else []
+
+    def _precedes_meaning(self, element: Any) -> bool:
+        following = next((node for node in element.next_siblings if hasattr(node, "tag")), None)
+        return following is not None and following.tag == "dd" and self._is_read(following)
 
     def _table(self, element: Any) -> Steps:
         self._write_lead()
@@ -215,13 +312,9 @@ class _Walker:
             self.tables[-1][-1].append(Cell(self.writer.take(start), is_header, *size))
 
 
-def _precedes_meaning(element: Any) -> bool:
-    return next((each.tag for each in element.next_siblings if hasattr(each, "tag")), "") == "dd"
-
-
-def _number(element: Any, attribute: str) -> int:
-    found = (value := element.attr(attribute)) and re.match(r"\s*-?\d{1,9}", value)
-    return int(found[0]) if found else 1
+def _number(element: Any, attribute: str, default: int = 1) -> int:
+    digits = re.match(r"\s*-?\d{1,9}", element.attr(attribute) or "")
+    return int(digits[0]) if digits else default
 
 
 _READERS: dict[str, Callable[[_Walker, Any], Any]] = {

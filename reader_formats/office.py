@@ -1,5 +1,6 @@
 """What Word files and slides write alike: equations, diagrams, and runs of text."""
 
+import itertools
 from html import escape
 from xml.etree.ElementTree import Element
 
@@ -28,7 +29,10 @@ def equation(element: Element) -> str:
 
     if element.tag == "t":
         return escape(element.text or "")
-    parts = [equation(x) for x in element if not x.tag.endswith("Pr") and x.tag != "del"]
+    shown = (child for child in element if not child.tag.endswith("Pr") and child.tag != "del")
+    # Runs that follow each other are one piece of text, which may be one number.
+    groups = itertools.groupby(shown, key=lambda child: child.tag in ("r", "ins") or child)
+    parts = ["".join(map(equation, group)) for _, group in groups]
     if element.tag == "d":
         return sign("begChr") + sign("sepChr").join(parts) + sign("endChr")
     return formula(element.tag, [sign("chr"), *parts] if element.tag == "nary" else parts)

@@ -39,6 +39,7 @@ class Writer:
     def __init__(self) -> None:
         self.paragraphs: list[Paragraph] = []
         self.warnings: list[str] = []
+        self.asides: list[Paragraph] = []  # which wait for the unfinished paragraph's end
         self._pieces: list[str] = []
         self._places: Places = []
         self._length, self._total, self._gap = 0, 0, ""
@@ -55,6 +56,10 @@ class Writer:
         self._length += len(gap) + len(words)
         self._gap = " " if text[-1].isspace() else ""
         require_length(self._total + self._length)
+
+    def end_line(self) -> None:
+        """A line of the source ends, which in running text is only a space."""
+        self.separate(" ")
 
     def copy(self, paragraph: Paragraph) -> None:
         """Add a paragraph's text, with its places."""
@@ -75,6 +80,10 @@ class Writer:
     def end(self, is_heading: bool = False) -> None:
         if self._pieces and not is_blank(text := "".join(self._pieces)):
             self.paragraphs.append(Paragraph(text, self._places, is_heading))
+        if self.asides:
+            self._total += sum(len(aside.text) for aside in self.asides)
+            self.paragraphs += self.asides
+            self.asides = []
         self._total += self._length
         self._pieces, self._places, self._length, self._gap = [], [], 0, ""
 

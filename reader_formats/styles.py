@@ -1,96 +1,198 @@
-"""What a page's own CSS hides, strikes, raises or lowers."""
+"""How a page's CSS sets each element, from turbohtml's cascade, as on a wide screen."""
 
-import contextlib
+import functools
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from turbohtml import cssom
+import regex
+from turbohtml import Element, Text, cssom
 
-HIDDEN = "hidden"
+HIDDEN, BLANK, STRUCK = "hidden", "blank", "struck"  # the last two keep their room
+BLOCK, INLINE, ASIDE = "block", "inline", "aside"
+BETWEEN_NUMBERS, BETWEEN_WORDS = 1, 2
 
-_PROPERTIES = re.compile(
-    r"display|visib|text-[di]|vertical|opacity|font-size|left|trans|anim", re.IGNORECASE
+Look = tuple[str, int]  # one of those roles, "sup", "sub" or ""; and what its edges come between
+Sheets = Callable[[str], Iterable[str]]  # from some CSS to the sheets that it imports, and itself
+
+_DEFAULTS = ":where(div, p, li) { display: block } :where([hidden]) { display: none }"
+# turbohtml computes none of the properties on the right, so they borrow names that we don't need.
+_BORROWED = {
+    "box-sizing": "text-decoration(?:-line)?",
+    "z-index": "transform|font-variant-position|font-feature-settings",
+    "min-height": "transition|animation",
+    "max-height": r"content|(?:margin|padding)-inline[\w-]*",
+}
+_RENAMED = re.compile(
+    rf"(?i)(?<![\w.#-])(?:({')|('.join(_BORROWED.values())})|{'|'.join(_BORROWED)})\s*:"
 )
-_SHOWS = re.compile(r"display\s*:\s*+(?!none)|visibility\s*:\s*visible", re.IGNORECASE)
-_OUT_OF_SIGHT = re.compile(r"(?:opacity|font-size):0[a-z%]*$|(?:left|text-indent):-\d{4}")
-_ON_ANY_SCREEN = re.compile(r"@media (?:only )?(?:screen|all)\s*\{((?:[^{}]*+\{[^{}]*+\})*+)\s*\}")
-_NAME = re.compile(r"[.#][\w-]+")
-_FOLDED = re.compile(r"collaps|accordion|tab-?pane|spoiler|toggle", re.IGNORECASE)
-_SHIFTS = {"super": "sup", "sub": "sub"}
+_GROUP = regex.compile(r"@(media|supports|layer)([^{;]*)(\{((?:[^{}]++|(?3))*+)\})")
+_WIDE_SCREEN = re.compile(
+    r"(?i)(?:only|screen|all|and|not print|\((?:min-width|width *>)[^)]*\)|\s)*"
+)
+_PSEUDO = re.compile(r"::?(?:before|after)\s*$")
+_STATE = re.compile(r"(?i):(?:hover|focus|checked|target)|open|active|show|expand|select|visible")
+_SHOWS = re.compile(r"(?i)display: (?!none)|visibility: visible")
+_HIDES = re.compile(r"(?i)(?:display: none|visibility: hidden)(?! !)")
+_FOLDED = "[hidden=until-found], [role=tabpanel], html, body"
+_FOLDED_CLASS = re.compile(r"(?i)collaps|accordion|tab-?pane|spoiler|toggle")
+_SIGHT = "opacity", "font-size", "left", "text-indent"
+_OUT_OF_SIGHT = re.compile(r"(?:opacity|font-size):0[a-z%]*;|-\d{4}")
+_INITIAL = re.compile(r"\W?[^\W\d]")  # which is set large, and belongs to its word
+_MOVE = re.compile(r"(?i)translate(?:Y\(|\([^,]*,)([^)]*)|\b(super|sups|subs?)\b")
+_SPACES = "margin-left", "margin-right", "padding-left", "padding-right", "max-height"
+_EMS = {"px": 1 / 16, "pt": 1 / 12, "%": 0.01, "ex": 0.5}  # in each unit
+_LIFTS = {"super": 1, "sups": 1, "sub": -1, "subs": -1, "top": 0.15, "bottom": -0.15}
 
 
-def looks_of(document: Any) -> dict[Any, str]:
-    """The elements that CSS makes HIDDEN, or shows as it does a "del", a "sup" or a "sub"."""
-    css = "\n".join(each.text for each in document.select("style:not([media=print])"))
-    css = _ON_ANY_SCREEN.sub(r"\1", css)
-    unfolding = _names_shown(css)
-    rules = [
-        (selector, {name: rule.style[name] for name in rule.style if _PROPERTIES.match(name)})
-        for rule in cssom.StyleSheet(css).rules
-        for selector in re.split(r",(?![^()]*\))", rule.selector_text)
+def looks_of(document: Any, sheets_of: Sheets | None) -> dict[Any, Look]:
+    """The looks that CSS gives. Without `sheets_of`, linked style sheets are not opened."""
+    sources = document.select("style, link[href]:is([rel~=stylesheet i], :not([rel]))")
+    texts = [
+        f'@import "{source.attr("href")}";' if source.tag == "link" else source.text
+        for source in sources
+        if _is_for_screen(source.attr("media") or "") and not source.matches("[rel~=alternate]")
     ]
-    declared: dict[Any, dict[str, str]] = defaultdict(dict)
-    for selector, own in sorted(rules, key=lambda rule: _weight(rule[0])):
-        # A rule for another width of screen, or for a click, may show it again.
-        applies = not unfolding & _names(selector) if _look(own, is_leaf=True) else own and declared
-        with contextlib.suppress(ValueError):  # a browser passes over a bad selector too
-            for element in document.select(selector) if applies else ():
-                declared[element] |= own
+    sheets = [sheet for text in texts for sheet in sheets_of(text)] if sheets_of else texts
+    rules = _rules_for(document, sheets)
+    document.remove("style").root.append(Element("style", children=[Text(_DEFAULTS + rules)]))
     for element in document.select("[style]"):
-        if _PROPERTIES.search(text := element.attr("style") or ""):
-            style = cssom.StyleDeclaration.parse(text)
-            declared[element] |= {name: style[name] for name in style}
-    looks = {x: _look(own, is_leaf=not x.select_one("*")) for x, own in declared.items()}
-    looks |= dict.fromkeys(document.select("[hidden]:not([hidden=until-found])"), HIDDEN)
+        element.attrs["style"] = _renamed(element.attr("style") or "")
+    elements = document.select("*" if rules else "[style], [style] *, [hidden]")
+    styles = functools.lru_cache(1000)(cssom.computed_style)
+    looks = {element: _look(element, styles) for element in elements}
+    if not sheets_of and any("@import" in text for text in texts):  # which may raise any of these
+        for element in document.select("[class]"):
+            role, edge = looks.get(element, ("", 0))
+            looks[element] = role, edge or BETWEEN_NUMBERS
     controls = document.select("[aria-controls]")
-    opened = {name for each in controls for name in (each.attr("aria-controls") or "").split()}
-    return {
-        element: look
-        for element, look in looks.items()
-        if look != HIDDEN or not (element.attr("id") in opened or _comes_to_be_seen(element))
+    opened = {
+        name for control in controls for name in (control.attr("aria-controls") or "").split()
     }
+    for element in [element for element, (role, _) in looks.items() if role in (HIDDEN, BLANK)]:
+        is_folded = element.matches(_FOLDED) or _FOLDED_CLASS.search(element.attr("class") or "")
+        if element.matches(":has(> math)"):  # the source of a formula's picture
+            looks[element] = "", BETWEEN_WORDS
+        elif is_folded or element.attr("id") in opened:
+            looks[element] = ASIDE, BETWEEN_WORDS
+    return looks
 
 
-def _look(style: dict[str, str], is_leaf: bool) -> str:
-    """What an element's children may undo, or an animation, hides nothing."""
-
-    def value(name: str) -> str:
-        return style.get(name, "").lower()
-
-    if value("display") == "none" or value("visibility") in ("hidden", "collapse"):
-        return HIDDEN
-    is_still = not any(name.startswith(("transition", "transform", "animation")) for name in style)
-    if is_leaf and is_still and any(_OUT_OF_SIGHT.match(f"{x}:{value(x)}") for x in style):
-        return HIDDEN
-    if "line-through" in value("text-decoration") + value("text-decoration-line"):
-        return "del"
-    return _SHIFTS.get(value("vertical-align"), "")
-
-
-def _weight(selector: str) -> tuple[int, int]:
-    return selector.count("#"), len(re.findall(r"[.\[:]", selector))
-
-
-def _names(selector: str) -> set[str]:
-    """The classes and ids of what the selector selects."""
-    return set(_NAME.findall("".join(selector.split()[-1:])))
-
-
-def _names_shown(css: str) -> set[str]:
-    rules = (block.rpartition("{") for block in css.split("}"))
-    selectors = (
-        selector
-        for head, _, body in rules
-        if _SHOWS.search(body) and "@media print" not in head
-        for selector in head.rpartition("{")[2].split(",")
+def _rules_for(document: Any, sheets: list[str]) -> str:
+    """The cascade tries each rule on each element, so those for absent names are left out."""
+    named = document.select("[class], [id]") if sheets else ()
+    names = " ".join(f"{element.attr('class')} {element.attr('id')}" for element in named)
+    keys = {"", *names.lower().split()}
+    rules = (
+        sorted(rule for key in keys for rule in own.get(key, ()))
+        for own in map(_rules_by_name, sheets)
     )
-    return {name for selector in selectors for name in _names(selector)}
+    return "".join(text for sheet in rules for _, text in sheet)
 
 
-def _comes_to_be_seen(element: Any) -> bool:
-    """A page until it has loaded, a tab or a fold, and the source of a formula's picture."""
-    return (
-        element.matches("html, body, [role=tabpanel], :has(> math)")
-        or _FOLDED.search(element.attr("class") or "") is not None
-    )
+@functools.lru_cache(16)  # the chapters of a book share their sheets
+def _rules_by_name(css: str) -> dict[str, list[tuple[int, str]]]:
+    """A sheet's rules with their numbers, by a class or id that each needs, or else by ""."""
+    css = _ungrouped(re.sub(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->", "", css))
+    rules = [
+        (selector, rule.style.text)
+        for rule in cssom.StyleSheet(_renamed(css)).rules
+        for selector in re.split(r",(?![^()\[\]]*[)\]])", rule.selector_text)
+    ]
+    unfolded = {
+        _name(selector)
+        for selector, style in rules
+        if _STATE.search(selector) and _SHOWS.search(style)
+    }
+    by_name = defaultdict(list)
+    for number, (selector, style) in enumerate(rules):
+        name, (selector, is_pseudo) = _name(selector), _PSEUDO.subn("", selector)
+        if is_pseudo:  # what is drawn before or after an element parts it as padding does
+            style = "max-height: 1px" if "max-height" in style else ""
+        elif name and name in unfolded:  # by a click or the pointer
+            style = _HIDES.sub("float: left", style)
+        by_name[name].append((number, f"{selector} {{{style}}}"))
+    return by_name
+
+
+def _name(selector: str) -> str:
+    """The first class or id of what the selector selects."""
+    subject = re.split(r"[\s>+~]", re.sub(r"\(.*\)|\[.*\]", "", selector).strip())[-1]
+    name = re.search(r"[.#]((?:[\w-]|\\\W)++)(?!\\)", subject)
+    return name[1].replace("\\", "").lower() if name else ""
+
+
+def _ungrouped(css: str) -> str:
+    """turbohtml skips the rules in an @media, even one for any screen."""
+
+    def inside(group: Any) -> str:
+        applies = _is_for_screen(group[2]) if group[1] == "media" else "not" not in group[2].split()
+        return _ungrouped(group[4]) if applies else ""
+
+    return _GROUP.sub(inside, css)
+
+
+def _is_for_screen(media: str) -> bool:
+    return any(map(_WIDE_SCREEN.fullmatch, media.split(",")))
+
+
+def _renamed(css: str) -> str:
+    return _RENAMED.sub(lambda name: ["unused", *_BORROWED][name.lastindex or 0] + ":", css)
+
+
+def _look(element: Any, styles: Callable[[Any], Any]) -> Look:
+    style = styles(element)
+    outer = styles(element.parent) if element.tag != "html" else style
+    display, layout = style["display"].lower(), outer["display"].lower()
+    if display == "none":
+        return HIDDEN, 0
+    if (is_struck := "line-through" in style["box-sizing"]) or _is_invisible(element, style, outer):
+        return STRUCK if is_struck else BLANK, BETWEEN_NUMBERS
+    is_placed = style["float"] != "none" or style["position"].lower() in ("absolute", "fixed")
+    is_box = display.startswith("inline-")
+    if is_placed or is_box:
+        if _INITIAL.fullmatch(element.text) and not _lift(style):
+            return "", 0
+        if is_placed:
+            return ASIDE, BETWEEN_WORDS
+    is_item = layout.endswith(("flex", "grid", "-box"))
+    if not (layout if is_item else display).startswith(("inline", "contents", "ruby")):
+        return BLOCK, 0
+    if element.tag in ("div", "p", "li"):
+        return INLINE, BETWEEN_WORDS
+    lift, is_resized = _lift(style), style["font-size"] != outer["font-size"]
+    is_spaced = is_box or is_item or any(_ems(style[name]) > 0 for name in _SPACES)
+    edge = BETWEEN_WORDS if is_spaced else BETWEEN_NUMBERS if lift or is_resized else 0
+    # Words are often nudged into line with an icon, and boxes with each other.
+    is_far = abs(lift) > (0.1 if is_resized and not is_box else 0.16)
+    if abs(lift) >= 1 or (is_far and not re.search(r"[^\W\d]{3}", element.text)):
+        return "sup" if lift > 0 else "sub", edge
+    return "", edge
+
+
+def _is_invisible(element: Any, style: Any, outer: Any) -> bool:
+    """What an element's children undo, or an animation may, hides nothing."""
+    if style["visibility"].lower() in ("hidden", "collapse") and outer["visibility"] == "visible":
+        inner = map(cssom.computed_style, element.iter_elements())
+        return all(style["visibility"] != "visible" for style in inner)
+    sight = "".join(f"{name}:{style[name]};" for name in _SIGHT if style[name] != outer[name])
+    is_still = style["z-index"] == style["min-height"] == "auto"
+    return is_still and bool(_OUT_OF_SIGHT.search(sight)) and not element.select_one("*")
+
+
+def _lift(style: Any) -> float:
+    """How far above its line an element is set, in ems."""
+    lift = _ems(style["vertical-align"])
+    if style["position"].lower() == "relative":
+        lift += _ems(style["bottom"]) - _ems(style["top"])
+    if move := _MOVE.search(style["z-index"]):
+        lift += _ems(move[2]) if move[2] else -_ems(move[1])
+    return lift
+
+
+@functools.lru_cache(1000)
+def _ems(value: str) -> float:
+    if length := re.search(r"(-?\d*\.?\d+)([a-z%]*)", value := value.lower()):
+        return float(length[1]) * _EMS.get(length[2], 1)
+    return _LIFTS.get(value.removeprefix("text-"), 0)

@@ -3,17 +3,18 @@
 import functools
 from dataclasses import dataclass
 from html import escape
-from xml.etree.ElementTree import Element, fromstring
+from xml.etree.ElementTree import Element, fromstring, tostring
 
 from reader_formats import office
 from reader_formats.archive import Archive, parts_of, plain, value
 from reader_formats.markup import write_html
+from reader_formats.notation import numeral
 from reader_formats.numbering import Numbering
 from reader_formats.paragraphs import PAGE_NUMBER, Writer
 from reader_formats.symbols import in_font
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "<br>", "cr": "<br>", "noBreakHyphen": "-"}
-_UNSEEN = {"Fallback", "moveFrom", "del", "rt", "pPr", "rPr", "sdtPr"}  # Fallback is a second copy
+_UNSEEN = {"Fallback", "moveFrom", "del", "pPr", "rPr", "sdtPr"}  # Fallback is a second copy
 _SHIFTS = {"superscript": "sup", "subscript": "sub"}
 
 Properties = dict[str, Element]
@@ -34,12 +35,15 @@ def write_word(writer: Writer, content: bytes) -> None:
     archive = Archive(content)
     converter = _Converter(archive, main := archive.main_part(), writer.warnings)
     for part in [main, *parts_of(converter.links, "footnotes", "endnotes")]:
-        write_html(writer, converter.html(archive.xml(part)))
-    start = len(writer.paragraphs)
+        write_html(writer, converter.story(archive.xml(part)))
+    margins = {}
     for part in parts_of(converter.links, "header", "footer"):
-        write_html(writer, converter.html(archive.xml(part)))
-    margins = {each.text: each for each in writer.take(start)}
-    writer.paragraphs += [each for text, each in margins.items() if not PAGE_NUMBER.fullmatch(text)]
+        write_html(margin := Writer(), converter.story(root := archive.xml(part)))
+        counts_pages = "page" in tostring(root, "unicode").lower()  # in a field, or in words
+        for paragraph in margin.paragraphs:
+            if not (counts_pages and PAGE_NUMBER.fullmatch(paragraph.text)):
+                margins[paragraph.text] = paragraph
+    writer.paragraphs += margins.values()
 
 
 class _Converter:
@@ -57,6 +61,16 @@ class _Converter:
         self.style = ""  # of the paragraph at hand
         self.boxes: list[str] = []  # which wait for its end
         self.unended = ""  # the text of a paragraph whose end was deleted
+        self.is_level = False  # the paragraph's runs are all lifted alike, so none is raised
+        self.marks: dict[str, dict[str, int]] = {"footnote": {}, "endnote": {}}  # numbers, by id
+        self.note = ""  # the id of the one at hand
+
+    def story(self, element: Element) -> str:
+        """A body, a cell or a box, beyond which no paragraph runs on."""
+        outer, self.unended = self.unended, ""
+        html = self._inner(element) + office.block("p", self.unended)
+        self.unended = outer
+        return html
 
     def html(self, element: Element, font: str = "") -> str:
         match element.tag:
@@ -73,15 +87,22 @@ class _Converter:
             case "tbl":
                 return self._table(element)
             case "oMath":
-                return office.equation(element)
+                return f"<q>{office.equation(element)}</q>"  # which only keeps numbers apart
+            case "footnote" | "endnote":
+                self.note = element.get("id", "")
+                return self.story(element)
+            case "footnoteReference" | "endnoteReference" | "footnoteRef" | "endnoteRef":
+                return self._mark(element)
+            case "drawing" | "pict" | "object":
+                return f"<q>{self._inner(element)}</q>"
             case "checkBox":
                 state = _children(element)
                 return "☒" if _is_on(state, "checked" if "checked" in state else "default") else "☐"
             case "ddList":
                 entries = [each.get("val", "") for each in element.findall("listEntry")]
                 return escape("".join(entries[int(value(element, "result") or 0) :][:1]))
-            case "txbxContent":
-                self.boxes.append(self._inner(element))
+            case "txbxContent" | "rt":
+                self.boxes.append(office.block("div", self.story(element)))
             case "relIds":
                 self.boxes.append(office.diagram(element, self.archive, self.links))
             case "altChunk" if not self.warnings:
@@ -109,26 +130,41 @@ class _Converter:
         styled = self.inherited(self.style, "rPr") | self.inherited(value(own, "rStyle"), "rPr")
         return styled | _children(own)
 
-    def _run(self, element: Element) -> str:
-        own = self._properties(element)
-        if any(_is_on(own, name) for name in ("vanish", "strike", "dstrike")):
+    def _mark(self, element: Element) -> str:
+        """Word counts notes as it shows them: footnotes from 1, and endnotes from i."""
+        if element.get("customMarkFollows", "0") not in office.NO:
             return ""
-        html = self._inner(element, value(own.get("rFonts"), ".", "ascii"))
-        lift = value(own.get("position"), ".")  # in half points
-        if lift.isdigit() and int(lift) > 3 and len(html) < 4:
-            return office.run(html, "sup")
-        return office.run(html, _SHIFTS.get(value(own.get("vertAlign"), "."), "") if html else "")
+        numbers = self.marks[kind := element.tag.partition("Ref")[0]]
+        number = numbers.setdefault(element.get("id", self.note), len(numbers) + 1)
+        return f"<a role=doc-noteref href>{numeral(number, 'i' if kind == 'endnote' else '1')}</a>"
+
+    def _run(self, element: Element) -> str:
+        properties = self._properties(element)
+        if _is_on(properties, "vanish"):
+            return ""
+        if _is_on(properties, "strike") or _is_on(properties, "dstrike"):
+            return "<s></s>"
+        html = self._inner(element, value(properties.get("rFonts"), ".", "ascii"))
+        shift = _SHIFTS.get(value(properties.get("vertAlign"), "."), "")
+        if not html or html.startswith("<a role"):
+            return html
+        if not (shift or self.is_level) and (lift := value(properties.get("position"), ".")):
+            lift = f"{int(lift) / 2}pt" if lift.lstrip("-").isdigit() else escape(lift)
+            return f'<span style="vertical-align: {lift}">{html}</span>'
+        return office.run(html, shift)
 
     def _paragraph(self, element: Element) -> str:
-        outer = self.style, self.boxes
+        outer = self.style, self.boxes, self.is_level
         self.style, self.boxes = value(element, "pPr/pStyle"), []
+        lifts = [value(run, "rPr/position") for run in element.iter("r")]
+        self.is_level = any(lifts) and len(set(lifts)) == 1
         styled, own = self.inherited(self.style, "pPr"), _children(element.find("pPr"))
         name = value(self.style_named(self.style), "name").lower()
         level = value((styled | own).get("outlineLvl"), ".")
         tag = "h1" if name.startswith(("heading", "title")) or level not in ("", "9") else "p"
         before, self.unended = self.unended, ""
         html, boxes = before + self._inner(element), "".join(self.boxes)
-        self.style, self.boxes = outer
+        self.style, self.boxes, self.is_level = outer
         if {"del", "moveFrom", "vanish"} & set(_children(own.get("rPr"))):
             self.unended = html
             return boxes  # and it takes no number
@@ -152,7 +188,7 @@ class _Converter:
                 if merge is not None and merge.get("val") != "restart" and column in above:
                     above[column].height += 1
                 else:
-                    above[column] = _Cell("th" if is_header else "td", width, self._inner(cell))
+                    above[column] = _Cell("th" if is_header else "td", width, self.story(cell))
                     cells.append(above[column])
                 column += width
         html = ("<tr>" + "".join(map(str, cells)) for cells in rows)

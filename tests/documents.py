@@ -20,6 +20,36 @@ def zip_of(parts):
     return file.getvalue()
 
 
+def book_parts(chapters):
+    """The parts of an EPUB, for `zip_of`."""
+    items = (
+        f'<item id="c{n}" href="{n}.xhtml"/><itemref idref="c{n}"/>' for n in range(len(chapters))
+    )
+    return {
+        "META-INF/container.xml": '<container><rootfile full-path="book.opf"/></container>',
+        "book.opf": f"<package>{''.join(items)}</package>",
+        **{f"{number}.xhtml": chapter for number, chapter in enumerate(chapters)},
+    }
+
+
+def word_of(body, **parts):
+    """A Word file. Each further part is named by its kind, such as `footnotes`."""
+    link = '<Relationship Id="{0}" Type="urn:x/{0}" Target="{1}.xml"/>'
+    return zip_of(
+        {
+            "_rels/.rels": f"<a>{link.format('officeDocument', 'main')}</a>",
+            "_rels/main.xml.rels": f"<a>{''.join(link.format(kind, kind) for kind in parts)}</a>",
+            "main.xml": f"<document><body>{body}</body></document>",
+            **{f"{kind}.xml": f"<a>{xml}</a>" for kind, xml in parts.items()},
+        }
+    )
+
+
+def run_of(text, look=""):
+    """A run of a Word paragraph."""
+    return f"<r><rPr>{look}</rPr><t>{text}</t></r>"
+
+
 def at(x, y, text, size=12, font="F", state=""):
     """A character is 0.6 of the size wide, and a page 400 points each way."""
     return f"q BT {state} /{font} {size} Tf {x} {y} Td ({text}) Tj ET Q\n"

@@ -1,5 +1,6 @@
 """Which files some paths stand for, and whether each has changed."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reader_core.errors import InputError
+from reader_formats.extraction import files_of_book
 
 MOST_FILES = 200_000
 
@@ -21,6 +23,7 @@ def walk(paths: Sequence[tuple[str, str]], avoided: Path) -> dict[str, File]:
     """Files by their absolute paths, from each root's absolute path and the user's name for it.
 
     Hidden names are left out, and so is whatever a link leads to a second time or lies within.
+    An unzipped EPUB is one file.
     """
     files: dict[str, File] = {}
     seen = {_identity(avoided.stat())}
@@ -37,6 +40,8 @@ def walk(paths: Sequence[tuple[str, str]], avoided: Path) -> dict[str, File]:
                 files[path] = File(source, _stamp(status))
             elif not stat.S_ISDIR(status.st_mode):
                 files[path] = File(source, "special", "it is not an ordinary file")
+            elif parts := files_of_book(Path(path)):
+                files[path] = File(source, _stamp_of_book(parts))
             else:
                 prefix = "" if source == "." else source.rstrip(os.sep) + os.sep
                 for entry in sorted(os.scandir(path), key=lambda entry: entry.name, reverse=True):
@@ -55,7 +60,8 @@ def walk(paths: Sequence[tuple[str, str]], avoided: Path) -> dict[str, File]:
 
 def is_unchanged(path: str, stamp: str) -> bool:
     try:
-        return _stamp(Path(path).stat()) == stamp
+        parts = files_of_book(Path(path))
+        return (_stamp_of_book(parts) if parts else _stamp(Path(path).stat())) == stamp
     except OSError:
         return False
 
@@ -63,6 +69,11 @@ def is_unchanged(path: str, stamp: str) -> bool:
 def _stamp(status: os.stat_result) -> str:
     """Moving a folder changes no time of the files in it, so their numbers count too."""
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _stamp_of_book(parts: list[Path]) -> str:
+    stamps = " ".join(_stamp(part.stat()) for part in parts)
+    return hashlib.sha256(stamps.encode()).hexdigest()
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

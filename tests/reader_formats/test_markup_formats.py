@@ -3,8 +3,11 @@
 import pytest
 
 from carc_reader import InputError, read_text
+from carc_reader.documents.walking import is_unchanged, walk
+from reader_core.files.writing import write_text
+from reader_formats import archive
 from reader_formats.extraction import extract
-from tests.documents import texts_of, zip_of
+from tests.documents import book_parts, texts_of, zip_of
 
 PAGES = {
     "exponents": (
@@ -20,8 +23,52 @@ PAGES = {
     "formula": ("<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac>", ["1/x²"]),
     "marks": (
         'In 1931<sup>2</sup> it opened.<sup>[1]</sup> Ann<a href="#n3">[3]</a> left.<sup>4,5</sup>',
-        ["In 1931² it opened.[1] Ann left.⁴,⁵"],
+        ["In 1931² it opened.[1] Ann[3] left.⁴,⁵"],
     ),
+    "a power of any number": ("1024<sup>2</sup> bytes, 10<sup>11</sup>", ["1024² bytes, 10¹¹"]),
+    "a power before a slash": ("10<sup>3</sup>/4 m<sup>2</sup>/s", ["10³/4 m²/s"]),
+    "a power of a power": ("2<sup>2<sup>3</sup><i hidden>7</i></sup>", ["2^2³"]),
+    "two linked marks": ("<sup><a href=#a>1</a></sup>" * 2, ["¹ ¹"]),
+    "a power in code": ("<pre>10<sup>6</sup><div>7</div>8<br>9</pre>", ["10⁶ 7", "8", "9"]),
+    "nudged words": ('Press <b style="position:relative;top:-3px">Save</b>', ["Press Save"]),
+    "a sheet that is not opened": (
+        "<link rel=stylesheet href=a.css>10<i class=a>11</i> B<i class=b>ob</i>",
+        ["10 11 Bob"],
+    ),
+    "blocks by a style": (
+        "<style>.plan span{display:block}</style><p class=plan><span>$10</span><span>20 users",
+        ["$10", "20 users"],
+    ),
+    "items on a wide screen": (
+        "<style>@layer a { @media (min-width: 40em) { .md\\:grid { display: grid } } }"
+        "@media (max-width: 40em) { b { display: none } }</style><p class=md:grid><b>1</b><b>2",
+        ["1", "2"],
+    ),
+    "a side note": (
+        'It opened in 1931<span style="float:right">20 came</span> and shut.<p>Ann',
+        ["It opened in 1931 and shut.", "20 came", "Ann"],
+    ),
+    "a large initial": ('<b style="float:left">T</b>he pier', ["The pier"]),
+    "padded words": (
+        "<style>b { padding: 0 4px }</style>(<b>red</b><b>blue</b>).",
+        ["(red blue)."],
+    ),
+    "a block in line": ('It <div style="display:inline">shut</div>.', ["It shut."]),
+    "important": (
+        "<style>.a { display: none !important } #b, .a.open { display: block }</style>"
+        '<p class=a id=b style="display:block">1<p>Ann',
+        ["Ann"],
+    ),
+    "a tip": (
+        "<style>.tip { display: none } a:hover .tip { display: block }</style>"
+        "In <a>1931<i class=tip>20 came</i></a> it shut",
+        ["In 1931 it shut", "20 came"],
+    ),
+    "seen in what is not": (
+        '<p style="visibility:hidden"><b style="visibility:visible">Ann',
+        ["Ann"],
+    ),
+    "a term with a hidden meaning": ("<dl><dt>Keel<dd hidden>no</dl>", ["Keel"]),
     "struck": (
         'On <s>Monday</s> <del>or</del> <i style="text-decoration: line-through">so</i> Friday',
         ["On Friday"],
@@ -85,8 +132,14 @@ MARKDOWN = {
     "struck": ("On ~~Monday~~ Friday, ~5 to ~6 <!-- no --> `~~a~~`", ["On Friday, ~5 to ~6 ~~a~~"]),
     "inline HTML": ('10<sup>6</sup> <span style="display:none">no</span>', ["10⁶"]),
     "deep list": ("".join(f"{'  ' * n}- {n}x\n" for n in range(30)), [f"{n}x" for n in range(30)]),
-    "notes": ("In 1931[^a].\n\n[^a]: Or so.", ["In 1931.", "Or so."]),
+    "notes": ("In 1931[^a].\n\n[^a]: Or so.", ["In 1931¹.", "1. Or so."]),
     "a tag's name": ("Use <script> with care.\n\nAnn", ["Use <script> with care.", "Ann"]),
+    "a tag's name, and its end in code": (
+        "<script name> runs.\n\n*Ann* has `</script>`.",
+        ["<script name> runs.", "Ann has </script>."],
+    ),
+    "a real script": ("<script>\nif (a <b) c\n\n</script>\n\nAnn", ["Ann"]),
+    "tags with no end": ("| a |\n|-|\n| 1<br>2 <font color=red>3 |", ["a", "1 2 3"]),
     "a block left open": ("<div hidden>\n\nno\n\n</div>\n\nAnn", ["Ann"]),
     "terms": ("Keel\n: A spine", ["Keel: A spine"]),
     "picture": ("![A map of the pier](a.png)\n\nAnn", ["Ann"]),
@@ -103,6 +156,24 @@ def test_markdown_is_read_as_it_is_shown(tmp_path, case):
     assert texts_of(tmp_path / "a.md", MARKDOWN[case][0]) == MARKDOWN[case][1]
 
 
+@pytest.mark.parametrize(
+    "tag",
+    [
+        *("<script name>", "<STYLE>", "<textarea rows=2>", "<title>", "<plaintext>", "<iframe>"),
+        *("<template id=a>", "<select>", "<svg>", "<xmp>", "<!--", "<?php", "<![CDATA["),
+    ],
+)
+@pytest.mark.parametrize("before", ["", "Run "])
+def test_a_tag_that_prose_names_swallows_nothing(tmp_path, before, tag):
+    text = f"{before}{tag} to start.\n\nThe *code* is 7."
+    assert texts_of(tmp_path / "a.md", text) == [f"{before}{tag} to start.", "The code is 7."]
+
+
+def test_a_placeholder_is_text(tmp_path):
+    text = "Copy <file> to <your folder>, or <sup> and <source>."
+    assert texts_of(tmp_path / "a.md", text) == [text]
+
+
 def test_markdown_as_a_context_keeps_its_offsets_without_what_is_unseen(tmp_path):
     (tmp_path / "a.md").write_text("On ~~Monday~~ <!-- x --> Friday `~~a~~`")
     assert read_text(tmp_path / "a.md") == "On" + " " * 23 + "Friday `~~a~~`"
@@ -113,6 +184,35 @@ def test_markdown_knows_its_lines_after_code_comments_and_html(tmp_path):
     (tmp_path / "a.md").write_text(text)
     found = {x.text: x.places[0][1] for x in extract(tmp_path / "a.md").paragraphs}
     assert found == {"by: A": 2, "B": 8, "C": 11, "D": 14, "E": 16, "F": 18}
+
+
+def test_markdown_knows_the_lines_of_repeated_and_marked_up_words(tmp_path):
+    text = "[a]: A\n\né `b\nc`\nA\n\n| A |\n|-|\n| &#65; |\n\n```\n\nA\n```\n**A**"
+    (tmp_path / "a.md").write_text(text)
+    lines = [[line for _, line in x.places] for x in extract(tmp_path / "a.md").paragraphs]
+    assert lines == [[3, 5], [7], [9], [13], [15]]
+
+
+XHTML = {
+    "CDATA": ("<p>If <![CDATA[1 <b> 2 &amp; <i/>]]> then</p>", ["If 1 <b> 2 &amp; <i/> then"]),
+    "CDATA in a style": ("<style><![CDATA[p > b { display: none }]]></style><p>A<b>1</b>", ["A"]),
+    "two types": (
+        'In 19<i epub:type="x pagebreak">7</i> 31<a epub:type="noteref x">2</a>',
+        ["In 19 31²"],
+    ),
+    "prefixes": (
+        '<p xmlns:o="http://www.idpf.org/2007/ops" xmlns:m="http://www.w3.org/1998/Math/MathML">'
+        '<i o:type="pagebreak">7</i>'
+        "<m:math><m:msup><m:mn>10</m:mn><m:mn>6</m:mn></m:msup></m:math>",
+        ["10⁶"],
+    ),
+    "an empty element": ('<script src="a/b" title="c > d"/><p>Ann</p>', ["Ann"]),
+}
+
+
+@pytest.mark.parametrize("case", XHTML)
+def test_xhtml_is_read_as_xml(tmp_path, case):
+    assert texts_of(tmp_path / "a.xhtml", XHTML[case][0]) == XHTML[case][1]
 
 
 def book(**more):
@@ -136,3 +236,28 @@ def test_a_book_is_read_in_the_order_of_its_spine(tmp_path):
         texts_of(
             tmp_path / "a.epub", book(encryption='<a><CipherReference URI="in/b .xhtml"/></a>')
         )
+
+
+def test_a_shared_style_sheet_counts_once_and_may_import_another(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "MOST_MARKUP_BYTES", 100_000)
+    chapter = '<link rel="stylesheet" href="css/a.css"/><p>10<i class="up">6</i></p>'
+    sheets = {
+        "css/a.css": "@import url(b.css);" + ".unused { color: red }" * 1000,
+        "css/b.css": '@import "a.css"; .up { vertical-align: super }',
+    }
+    content = zip_of(book_parts([chapter] * 20) | sheets)
+    assert texts_of(tmp_path / "a.epub", content) == ["10⁶"] * 20
+
+
+def test_an_unzipped_book_is_one_file_that_changes_with_its_parts(tmp_path):
+    chapter = '<link rel="stylesheet" href="a.css"/><p>1931<i>2</i></p>'
+    folder = tmp_path / "shelf" / "a.epub"
+    for name, text in (book_parts([chapter]) | {"a.css": "i { vertical-align: super }"}).items():
+        write_text(folder / name, text)
+    assert read_text(folder) == "1931²"
+    for root in (folder, folder.parent):
+        files = walk([(str(root), "books")], avoided=tmp_path)
+        assert list(files) == [str(folder)]
+    assert is_unchanged(str(folder), stamp := files[str(folder)].stamp)
+    (folder / "0.xhtml").write_text("<p>1932</p>")
+    assert not is_unchanged(str(folder), stamp)
