@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
+from reader_core.layers.cpu.caching import kept_on_disk
 from reader_core.layers.cpu.vectors import (
     FUSED,
     LANES,
@@ -126,10 +127,11 @@ def _write(
         builder.store(builder.load(total), target, align=4)
 
 
-@numba.cfunc(types.void(types.voidptr), cache=True)
 def _run_tile(job: Any) -> None:
     _every_tile(job)
 
 
 # It is called by name, since Numba would otherwise compile all the loops again in every caller.
-llvmlite.binding.add_symbol(_NAME, _run_tile.address)
+_callback = kept_on_disk(CFunc(_run_tile, ((types.voidptr,), types.void), locals={}, options={}))
+_callback.compile()
+llvmlite.binding.add_symbol(_NAME, _callback.address)

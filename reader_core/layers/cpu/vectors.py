@@ -4,14 +4,15 @@ Numba vectorises plain loops too, but on a GRU's short rows their set-up outweig
 """
 
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
-import llvmlite.binding
 import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -21,17 +22,26 @@ from numba.extending import (
     type_callable,
 )
 
-_FEATURES = numba.config.CPU_FEATURES or llvmlite.binding.get_host_cpu_features().flatten()
+from reader_core.layers.cpu.caching import kept_on_disk
+
+# The processor that Numba compiles for, which its NUMBA_* variables may make other than this one.
+_TRIPLE, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
-REGISTERS = 16 if "+sse" in _FEATURES and LANES < 16 else 32
-MULTIPLIES_PAIRS = "+avx512bf16" in _FEATURES
+REGISTERS = 16 if _TRIPLE.startswith("x86") and LANES < 16 else 32
+# LLVM aborts on the instruction for bfloat16 pairs if anything that it builds on is turned off.
+_LACKS_A_BASE = re.search(r"-(avx2?|f16c|fma|avx512(f|bw|bf16))\b", _FEATURES)
+MULTIPLIES_PAIRS = LANES == 16 and "+avx512bf16" in _FEATURES and not _LACKS_A_BASE
 LINE = 16  # floats in a cache line
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 FUSED = ["contract"]  # and no other fast math, under which a NaN could vanish and hide divergence
 
-# What Python calls is `compiled`, and kept on disk. What is `inner` is compiled with its caller.
-compiled = numba.njit(nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)
-inner = register_jitable(error_model="numpy")
+inner = register_jitable(error_model="numpy")  # for a function that is compiled with its caller
+
+
+def compiled(function: Callable) -> Any:
+    """For a function that Python calls."""
+    jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    return kept_on_disk(jit(function))
 
 
 class _VectorType(types.Type):
