@@ -4,7 +4,6 @@ BIN := .venv/bin
 READY := .venv/ready
 TORCH_READY := .venv-torch/ready
 TEACHER_READY := .venv-teacher/ready
-EXTRAS = dev,export,tensorboard$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo ,gpu)
 
 # Only a variable on make's own command line counts: names like DATA are common in environments.
 given = $(if $(filter command line,$(origin $(1))),$(value $(1)))
@@ -93,15 +92,28 @@ check-gpu: $(BACKEND_READY)
 python_of = $(if $(or $(call given,PYTHON),$(if $(wildcard $(1)/ready),,new)),$(PYTHON),$(1)/bin/python)
 if_other_python = $(if $(call given,PYTHON),$(if $(shell $(PYTHON) scripts/environment.py $(1)),FORCE))
 
-$(READY): pyproject.toml constraints.txt $(call if_other_python,.venv)
-	@$(call python_of,.venv) scripts/environment.py .venv --editable '.[$(EXTRAS)]'
-	@touch $@
+# .venv gains the `gpu` extra once a card is seen, and keeps it: its `ready` file lists its extras.
+# GPU_EXTRA=yes or no decides instead, where only the machines with no card reach PyPI.
+HAS_GPU := $(shell grep -qs gpu $(READY) && echo yes)
+SEES_CARD = $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo yes)
+$(if $(filter-out yes no,$(call given,GPU_EXTRA)),$(error GPU_EXTRA must be yes or no, not $(GPU_EXTRA)))
+ADDS_GPU := $(if $(HAS_GPU),,$(filter yes,$(or $(call given,GPU_EXTRA),$(SEES_CARD))))
+EXTRAS := dev,export,tensorboard
+ifneq ($(HAS_GPU)$(ADDS_GPU),)
+EXTRAS := $(EXTRAS),gpu
+endif
+LISTS := requirements/common.txt constraints.txt
 
-$(TORCH_READY): requirements-torch.txt constraints.txt $(call if_other_python,.venv-torch)
+$(READY): pyproject.toml requirements/tensorflow.txt $(LISTS) $(call if_other_python,.venv) \
+		$(if $(ADDS_GPU),FORCE)
+	@$(call python_of,.venv) scripts/environment.py .venv --editable '.[$(EXTRAS)]'
+	@echo $(EXTRAS) > $@
+
+$(TORCH_READY): requirements-torch.txt $(LISTS) $(call if_other_python,.venv-torch)
 	@$(call python_of,.venv-torch) scripts/environment.py .venv-torch -r requirements-torch.txt
 	@touch $@
 
-$(TEACHER_READY): requirements-torch.txt constraints.txt $(call if_other_python,.venv-teacher)
+$(TEACHER_READY): requirements-torch.txt $(LISTS) $(call if_other_python,.venv-teacher)
 	@$(call python_of,.venv-teacher) scripts/environment.py .venv-teacher -r $< transformers
 	@touch $@
 

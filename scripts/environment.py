@@ -49,7 +49,7 @@ def main(folder: str, *requirements: str) -> None:
             )
             + "Name another: make setup PYTHON=python3.12"
         )
-    print(f"Installing into {folder}", file=sys.stderr)
+    print(f"Installing into {folder}: {' '.join(requirements)}", file=sys.stderr)
     # A folder's own Python, which is running this, must not delete that folder.
     if Path(sys.prefix).resolve() != Path(folder).resolve() and not is_of_this_python(Path(folder)):
         create(Path(folder))
