@@ -1,19 +1,11 @@
-"""What `compare` finds, and how it reads as text."""
+"""What a comparison finds, and how it reads as text."""
 
+import abc
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-SIDES = "a", "b"
-MEASURES = {"exact_match": "EM", "f1": "F1"}
-
-_SORTS = {
-    "a_wrong": "A is not wholly right",
-    "a_better": "A has the higher F1",
-    "b_better": "B has the higher F1",
-}
+from typing import Any, ClassVar
 
 
 @dataclass(frozen=True)
@@ -30,7 +22,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Group:
-    """Some of the questions. The other fields each have an `exact_match` and an `f1`."""
+    """Some of the questions. `a`, `b` and `difference` have a value for each measure."""
 
     questions: int
     a: dict[str, float]
@@ -38,71 +30,62 @@ class Group:
     difference: dict[str, Difference] | None = None
 
 
-@dataclass(frozen=True)
-class Case:
-    """One question, with each side's prediction (None if it has none) and F1."""
+class Findings(abc.ABC):
+    """The base of a reader's `Comparison`, a dataclass that prints as tables and examples."""
 
-    id: str
-    question: str
-    context: str
-    answers: list[str]
-    predictions: dict[str, str | None]
-    f1: dict[str, float]
-
-
-@dataclass(frozen=True, repr=False)
-class Comparison:
-    """Scores are from 0 to 100, and lengths are in words. `counts` and `examples` have the keys
-    `a_better` and `b_better`, or else `a_wrong`. It prints as tables."""
+    # What is printed for each measure, each field of groups, and each key of `counts`.
+    MEASURES: ClassVar[Mapping[str, str]]
+    TABLES: ClassVar[Mapping[str, str]]
+    SORTS: ClassVar[Mapping[str, str]]
 
     overall: Group
-    by_question_word: dict[str, Group]
-    by_answer_length: dict[str, Group]
-    by_passage_length: dict[str, Group]
     counts: dict[str, int]
-    examples: dict[str, list[Case]]
+    examples: Mapping[str, Sequence[Any]]  # each has an `id`, a `question` and `predictions`
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self: Any) -> dict[str, Any]:
         return dataclasses.asdict(self)
 
     def __repr__(self) -> str:
-        return "\n".join([*self._tables(), *self._examples()])
+        return "\n".join([*self._table_lines(), *self._example_lines()])
 
-    def _tables(self) -> Iterator[str]:
-        tables = {
-            "": {"all": self.overall},
-            "Question word": self.by_question_word,
-            "Answer words": self.by_answer_length,
-            "Passage words": self.by_passage_length,
-        }
+    @abc.abstractmethod
+    def _gold(self, case: Any) -> Sequence[str]:
+        """An example's right answers."""
+
+    @abc.abstractmethod
+    def _verdict(self, case: Any, side: str) -> str:
+        """How good a side's prediction is."""
+
+    def _table_lines(self) -> Iterator[str]:
+        tables = {"": {"all": self.overall}}
+        tables |= {title: getattr(self, field) for field, title in self.TABLES.items()}
         rows: list[list[str]] = []
         for title, groups in tables.items():
-            cells = {name: _cells(group) for name, group in groups.items()}
-            if cells:
-                rows += [[], [title, *_cells(self.overall)]]
-                rows += [[name, *each.values()] for name, each in cells.items()]
-        first, *widths = (max(map(len, each)) for each in zip(*filter(None, rows), strict=True))
+            if groups:
+                rows += [[], [title, *self._cells(self.overall)]]
+                rows += [[name, *self._cells(group).values()] for name, group in groups.items()]
+        first, *widths = (max(map(len, column)) for column in zip(*filter(None, rows), strict=True))
         for row in rows[1:]:
             yield "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) if row else ""
 
-    def _examples(self) -> Iterator[str]:
+    def _cells(self, group: Group) -> dict[str, str]:
+        cells = {"Questions": f"{group.questions:,}"}
+        for side, scores in (("A", group.a), ("B", group.b or {})):
+            for measure, score in scores.items():
+                cells[f"{side} {self.MEASURES[measure]}"] = f"{score:.1f}"
+        for measure, difference in (group.difference or {}).items():
+            cells[f"A-B {self.MEASURES[measure]} [95%]"] = str(difference)
+        return cells
+
+    def _example_lines(self) -> Iterator[str]:
         for sort, cases in self.examples.items():
-            yield f"\n{_SORTS[sort]} on {self.counts[sort]:,} of {self.overall.questions:,}"
+            yield f"\n{self.SORTS[sort]} on {self.counts[sort]:,} of {self.overall.questions:,}"
             for case in cases:
-                gold = " | ".join(map(_quoted, dict.fromkeys(case.answers))) or "none"
+                gold = " | ".join(map(_quoted, dict.fromkeys(self._gold(case)))) or "none"
                 yield f"  {' '.join(case.question.split())}  (id {case.id})"
                 yield f"    gold  {gold}"
                 for side, text in case.predictions.items():
-                    yield f"    {side.upper():4}  {_quoted(text)}  (F1 {case.f1[side]:.0f})"
-
-
-def _cells(group: Group) -> dict[str, str]:
-    cells = {"Questions": f"{group.questions:,}"}
-    for side, scores in (("A", group.a), ("B", group.b or {})):
-        cells |= {f"{side} {MEASURES[name]}": f"{score:.1f}" for name, score in scores.items()}
-    for name, difference in (group.difference or {}).items():
-        cells[f"A-B {MEASURES[name]} [95%]"] = str(difference)
-    return cells
+                    yield f"    {side.upper():4}  {_quoted(text)}  ({self._verdict(case, side)})"
 
 
 def _quoted(text: str | None) -> str:
