@@ -4,6 +4,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from reader_core.layers.gather import pick_scores
 from reader_core.layers.initializers import Orthogonal
 from reader_core.layers.masking import hide_padding
 from reader_core.types import Shape, Tensor
@@ -41,9 +42,10 @@ class AttentionSum(keras.layers.Layer):
 
 @keras.saving.register_keras_serializable(package="asreader_tf")
 def answer_loss(targets: Tensor, probabilities: Tensor) -> Tensor:
-    """-log P(answer) for each example. `targets` (batch, 1) is where the answer first occurs."""
-    right = ops.take_along_axis(probabilities, ops.cast(targets, "int32"), axis=1)
-    return -ops.log(right[:, 0] + 1e-30)
+    """-log P(answer) for each example. `targets` (batch, 1) is where the answer first occurs, or
+    -1 if the document lacks it, which gives no loss."""
+    losses = -ops.log(pick_scores(probabilities, targets[:, 0]) + 1e-30)
+    return ops.where(targets[:, 0] < 0, 0.0, losses)
 
 
 @keras.saving.register_keras_serializable(package="asreader_tf")

@@ -17,6 +17,7 @@ from cloze_reader.corpus import Corpus, Data
 from cloze_reader.reader import Reader
 from reader_core.errors import require_path
 from reader_core.layers.bigru import BiGRU
+from reader_core.layers.gather import Embedding
 from reader_core.layers.initializers import Uniform
 from reader_core.text.exports import is_onnx
 from reader_core.text.plan import BatchPlan, Draws
@@ -99,7 +100,7 @@ class ASReader(ClozeModel):
         self, settings: Settings, vocabulary_size: int, name: str = "asreader", **kwargs: Any
     ) -> None:
         super().__init__(settings, vocabulary_size, name=name, **kwargs)
-        self.embedding = keras.layers.Embedding(
+        self.embedding = Embedding(
             1 + vocabulary_size + settings.spare_vectors,
             settings.embedding_dim,
             embeddings_initializer=Uniform(0.1),

@@ -22,6 +22,7 @@ from carc_tf.spans import best_span, loss_against_none, span_loss, span_or_none_
 from reader_core.errors import InputError
 from reader_core.layers import hardware
 from reader_core.layers.dropout import masks_drawn_again, masks_from
+from reader_core.layers.gather import rows_of
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vectors import Vectors
 from reader_core.text.vocabulary import Vocabulary
@@ -56,7 +57,7 @@ class CARC(ReaderModel, Reader):
     ) -> None:
         super().__init__(settings, vocabulary_size, name=name, **kwargs)
         self.vector_dim, self.token_pattern = vector_dim, token_pattern
-        if hardware.runs_own_kernels():  # where a batch takes the host's time, whatever its size
+        if hardware.gpus():  # where a batch takes the host's time, whatever its size
             self.tokens_per_batch, self.batches_at_once = 4 * self.tokens_per_batch, 1
         units, keep_prob = settings.units, settings.keep_prob
         chosen = functools.partial(layer_class, settings)
@@ -108,8 +109,8 @@ class CARC(ReaderModel, Reader):
 
         with masks_from(None):  # a run has noise for each example, and this layer's rows are words
             words = self.embedding(inputs["word_ids"], inputs["word_chars"])  # (W, D)
-        passage = ops.take(words, inputs["passage"], axis=0)  # (batch, T, D)
-        question = ops.take(words, inputs["question"], axis=0)  # (batch, L, D)
+        passage = rows_of(words, inputs["passage"])  # (batch, T, D)
+        question = rows_of(words, inputs["question"])  # (batch, L, D)
 
         if self.settings.filter:
             passage, maps["filter"] = self.filter(passage, question, question_mask)

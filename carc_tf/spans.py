@@ -3,6 +3,7 @@
 import keras
 from keras import ops
 
+from reader_core.layers.gather import pick_scores
 from reader_core.layers.masking import hide_padding
 from reader_core.types import Tensor
 
@@ -13,9 +14,13 @@ def span_loss(targets: Tensor, logits: Tensor) -> Tensor:
 
     Log-probabilities are logits too, so it takes either.
     """
-    log_probs = ops.log_softmax(logits)
-    right = ops.take_along_axis(log_probs, ops.cast(targets, "int32")[:, :, None], axis=2)
-    return -ops.sum(right, axis=(1, 2))
+    return -_score_of(targets, ops.log_softmax(logits))
+
+
+def _score_of(spans: Tensor, scores: Tensor) -> Tensor:
+    """(batch,): the score of each span's start, plus that of its end."""
+    of_starts, of_ends = ops.unstack(scores, 2, axis=1)
+    return pick_scores(of_starts, spans[:, 0]) + pick_scores(of_ends, spans[:, 1])
 
 
 def with_no_answer(logits: Tensor) -> Tensor:
@@ -26,9 +31,7 @@ def with_no_answer(logits: Tensor) -> Tensor:
 
 def loss_against_none(targets: Tensor, logits: Tensor) -> Tensor:
     """-log p of each example's span, or of "no answer", whose logit is 0 and target -1."""
-    targets = ops.cast(targets, "int32")
-    right = ops.take_along_axis(logits, ops.maximum(targets, 0)[:, :, None], axis=2)
-    right = ops.where(targets[:, 0] < 0, 0.0, ops.sum(right, axis=(1, 2)))
+    right = ops.where(targets[:, 0] < 0, 0.0, _score_of(targets, logits))
     return ops.softplus(_answerable(logits)) - right
 
 

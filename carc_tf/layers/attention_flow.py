@@ -51,8 +51,9 @@ class AttentionFlow(keras.layers.Layer):
         over_question = masked_softmax(similarity, question_mask[:, None, :])
         attended = ops.matmul(over_question, question)  # (batch, T, D)
 
-        best_match = ops.max(hide_padding(similarity, question_mask[:, None, :]), axis=2)
-        over_passage = ops.cast(masked_softmax(best_match, passage_mask), passage.dtype)
+        best_match = ops.max(hide_padding(similarity, question_mask[:, None, :]), 2, keepdims=True)
+        over_passage = masked_softmax(ops.squeeze(best_match, 2), passage_mask)  # (batch, T)
+        over_passage = ops.cast(over_passage, passage.dtype)
         summary = ops.matmul(over_passage[:, None, :], passage)  # (batch, 1, D)
 
         flow = [passage, Attended(over_question, question, question_mask)]

@@ -8,7 +8,7 @@ from keras import ops
 
 from carc_reader.batches import ALPHABET_SIZE
 from reader_core.layers.bigru import BiGRU
-from reader_core.layers.gather import rows_of
+from reader_core.layers.gather import Embedding, rows_of
 from reader_core.layers.initializers import Normal
 from reader_core.types import Shape, Tensor
 
@@ -35,7 +35,7 @@ class InputEmbedding(keras.layers.Layer):
         super().__init__(**kwargs)
         self.vocabulary_size, self.vector_dim = vocabulary_size, vector_dim
         self.char_dim, self.char_units, self.vector_dtype = char_dim, char_units, vector_dtype
-        self.characters = keras.layers.Embedding(
+        self.characters = Embedding(
             ALPHABET_SIZE,
             char_dim,
             embeddings_initializer=Normal(0.1),
@@ -55,7 +55,7 @@ class InputEmbedding(keras.layers.Layer):
 
     def call(self, word_ids: Tensor, word_chars: Tensor) -> Tensor:
         frozen = ops.cast(rows_of(self.table, word_ids), "float32")
-        frozen = frozen * ops.take(self.scales, word_ids, axis=0)  # (W, vector_dim)
+        frozen = frozen * rows_of(self.scales, word_ids)  # (W, vector_dim)
         spelled = self.spelling(self.characters(word_chars), word_chars > 0)  # (W, 2 * char_units)
         return ops.concatenate([ops.cast(frozen, spelled.dtype), spelled], axis=1)
 

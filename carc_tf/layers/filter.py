@@ -18,16 +18,17 @@ class Filter(keras.layers.Layer):
     def call(
         self, passage: Tensor, question: Tensor, question_mask: Tensor
     ) -> tuple[Tensor, Tensor]:
-        directions = question * _inverse_norms(question)[:, :, None]
+        directions = question * _inverse_norms(question)
         products = ops.einsum("btd,bld->btl", passage, directions)  # (batch, T, L)
-        largest = ops.max(hide_padding(products, question_mask[:, None, :]), axis=2)  # (batch, T)
-        relevance = ops.cast(largest, passage.dtype) * _inverse_norms(passage)
-        return passage * relevance[:, :, None], relevance
+        largest = ops.max(hide_padding(products, question_mask[:, None, :]), axis=2, keepdims=True)
+        relevance = ops.cast(largest, passage.dtype) * _inverse_norms(passage)  # (batch, T, 1)
+        return passage * relevance, ops.squeeze(relevance, 2)
 
     def compute_output_shape(self, passage_shape: Shape) -> tuple[Shape, Shape]:
         return passage_shape, passage_shape[:2]
 
 
 def _inverse_norms(vectors: Tensor) -> Tensor:
-    squares = ops.sum(ops.square(ops.cast(vectors, "float32")), axis=2)
+    """(batch, time, 1). The gradient of a sum that dropped its axis would wait for the card."""
+    squares = ops.sum(ops.square(ops.cast(vectors, "float32")), axis=2, keepdims=True)
     return ops.cast(ops.rsqrt(squares + 1e-6), vectors.dtype)

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from reader_core.layers.dense import Dense
+from reader_core.layers.dense import Dense, times_matrix
 from reader_core.layers.dropout import SequenceDropout
 from reader_core.layers.initializers import Glorot, Orthogonal
 from reader_core.layers.masking import hide_padding
@@ -86,7 +86,7 @@ class Pointer(keras.layers.Layer):
 
 def _attend(keys: Tensor, vector: Tensor, mask: Tensor) -> Tensor:
     """(batch, time, units) -> logits (batch, time)."""
-    return hide_padding(ops.squeeze(ops.matmul(keys, vector), 2), mask)
+    return hide_padding(ops.squeeze(times_matrix(keys, vector), 2), mask)
 
 
 def _pool(sequence: Tensor, logits: Tensor) -> Tensor:

@@ -12,4 +12,5 @@ def trilinear(passage: Tensor, question: Tensor, weights: Tensor) -> Tensor:
     """
     of_passage, of_question, of_product = (weights[row] for row in range(3))
     with_passage = ops.einsum("btd,bld->btl", passage, question * of_product + of_passage)
-    return with_passage + ops.sum(question * of_question, axis=2)[:, None, :]
+    alone = ops.sum(question * of_question, axis=2, keepdims=True)  # (batch, L, 1)
+    return with_passage + ops.swapaxes(alone, 1, 2)

@@ -2,7 +2,7 @@
 
 import contextlib
 import contextvars
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import keras
@@ -10,12 +10,15 @@ from keras import ops
 
 from reader_core.layers import hardware
 from reader_core.layers.dropout import SequenceDropout
+from reader_core.layers.gather import pick_steps
 from reader_core.layers.initializers import Glorot, Orthogonal
+from reader_core.layers.joint_gru import JointGRU
 from reader_core.layers.masking import row_lengths
 from reader_core.layers.pieces import Pieces, joined
 from reader_core.types import Shape, Tensor
 
 _MOST_FUSED_UNITS = 128  # the card's kernel keeps the recurrent weights in registers
+_MOST_JOINT_UNITS = 128  # over that, the products with zeros may cost more than the steps saved
 _FUSED_POLICIES = "float32", "mixed_float16"
 
 _imposed: contextvars.ContextVar[Callable | None] = contextvars.ContextVar("run", default=None)
@@ -64,12 +67,15 @@ class BiGRU(keras.layers.Layer):
         }
         self.forward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
         self.backward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
+        self.joint: JointGRU | None = None
         self.bfloat16 = hardware.products_in_bfloat16() or self.compute_dtype == "bfloat16"
         self.supports_jit = False  # neither cuDNN nor the compiled loops run under XLA
 
     def build(self, sequence_shape: Shape) -> None:
         self.forward_gru.build(sequence_shape)
         self.backward_gru.build(sequence_shape)
+        if hardware.runs_tensorflow_on_card() and self.units <= _MOST_JOINT_UNITS:
+            self.joint = JointGRU([self.forward_gru.cell, self.backward_gru.cell])
 
     def call(
         self,
@@ -92,6 +98,8 @@ class BiGRU(keras.layers.Layer):
             return self.run_compiled(pieces, sequence_mask, scales)
         if self.is_fused:
             return self.run_fused(pieces, sequence_mask, scales)
+        if hardware.runs_tensorflow_on_card():
+            return self.run_on_cudnn(pieces, sequence_mask, scales)
         return self.run_unmasked(pieces, sequence_mask, scales)
 
     @property
@@ -116,31 +124,51 @@ class BiGRU(keras.layers.Layer):
         )
         return ops.cast(outputs, self.compute_dtype)
 
-    def run_unmasked(self, pieces: Pieces, sequence_mask: Tensor, scales: Tensor = None) -> Tensor:
+    def run_on_cudnn(self, pieces: Pieces, sequence_mask: Tensor, scales: Tensor = None) -> Tensor:
+        grus = [self.joint.gru] if self.joint else [self.forward_gru, self.backward_gru]
+        try:
+            with _using_cudnn(grus, True):
+                return self.run_unmasked(pieces, sequence_mask, scales, self.joint)
+        except ValueError as error:
+            if "use_cudnn" not in str(error):
+                raise
+        hardware.note_missed_cudnn(self.compute_dtype)
+        return self.run_portable(pieces, sequence_mask, scales)
+
+    def run_portable(self, pieces: Pieces, sequence_mask: Tensor, scales: Tensor = None) -> Tensor:
+        """In operations that every device has, so an export runs where it was not made."""
+        with _using_cudnn([self.forward_gru, self.backward_gru], False):
+            return self.run_unmasked(pieces, sequence_mask, scales)
+
+    def run_unmasked(
+        self,
+        pieces: Pieces,
+        sequence_mask: Tensor,
+        scales: Tensor = None,
+        joint: JointGRU | None = None,
+    ) -> Tensor:
         """Keras's own GRUs, which reach cuDNN on every backend that has it if they get no mask.
 
         Reversing each row within its own length keeps its padding last, where it changes nothing.
         """
         ahead = behind = sequence = joined(pieces)
         if scales is not None:
-            ahead, behind = ops.unstack(sequence * ops.cast(scales[:, :, None], sequence.dtype), 2)
-        last = row_lengths(sequence_mask)[:, None, None] - 1  # (batch, 1, 1)
-        steps = ops.arange(ops.shape(sequence)[1], dtype="int32")[None, :, None]
-        mirror = ops.maximum(last - steps, 0)  # (batch, time, 1)
-        forward = self.forward_gru(ahead)
-        backward = self.backward_gru(_pick_steps(behind, mirror))
+            ahead, behind = (
+                sequence * ops.cast(scales[i][:, None], sequence.dtype) for i in (0, 1)
+            )
+        # In int64, since TensorFlow would fetch int32 from the card to compute on it.
+        last = row_lengths(sequence_mask, "int64")[:, None] - 1  # (batch, 1)
+        steps = ops.cast(ops.arange(ops.shape(sequence)[1], dtype="int32"), last.dtype)[None, :]
+        mirror = ops.maximum(last - steps, 0)  # (batch, time)
+        behind = pick_steps(behind, mirror)
+        if joint:
+            forward, backward = joint(ahead, behind)
+        else:
+            forward, backward = self.forward_gru(ahead), self.backward_gru(behind)
         if not self.return_sequences:
-            return _pick_steps(ops.concatenate([forward, backward], axis=2), last)[:, 0]
-        states = ops.concatenate([forward, _pick_steps(backward, mirror)], axis=2)
+            return pick_steps(ops.concatenate([forward, backward], axis=2), last)[:, 0]
+        states = ops.concatenate([forward, pick_steps(backward, mirror)], axis=2)
         return states * ops.cast(sequence_mask[:, :, None], states.dtype)
-
-    def run_portable(self, pieces: Pieces, sequence_mask: Tensor) -> Tensor:
-        """In operations that every device has, so an export runs where it was not made."""
-        self.forward_gru.use_cudnn = self.backward_gru.use_cudnn = False
-        try:
-            return self.run_unmasked(pieces, sequence_mask)
-        finally:
-            self.forward_gru.use_cudnn = self.backward_gru.use_cudnn = "auto"
 
     def compute_output_shape(self, sequence_shape: Shape) -> Shape:
         return (*sequence_shape[: 2 if self.return_sequences else 1], 2 * self.units)
@@ -155,8 +183,13 @@ class BiGRU(keras.layers.Layer):
         }
 
 
-def _pick_steps(sequence: Tensor, steps: Tensor) -> Tensor:
-    """(batch, time, features), (batch, n, 1) -> (batch, n, features), as one gather of rows."""
-    batch_size, width, features = ops.shape(sequence)
-    rows = steps[:, :, 0] + ops.arange(batch_size, dtype="int32")[:, None] * width
-    return ops.take(ops.reshape(sequence, (-1, features)), rows, axis=0)
+@contextlib.contextmanager
+def _using_cudnn(grus: Sequence[keras.layers.GRU], demanded: bool) -> Iterator[None]:
+    """In place of Keras's "auto", which falls back in silence."""
+    for gru in grus:
+        gru.use_cudnn = demanded
+    try:
+        yield
+    finally:
+        for gru in grus:
+            gru.use_cudnn = "auto"

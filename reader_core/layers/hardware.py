@@ -21,6 +21,10 @@ from reader_core.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+_GPU_ADVICE = "In a checkout, `make setup` installs the CUDA libraries; with pip, the `gpu` extra"
+
+missed_cudnn: set[str] = set()  # the dtypes in which a GRU on a card has fallen back to a loop
+
 _products_only = contextvars.ContextVar("products_only", default=False)
 
 
@@ -51,6 +55,10 @@ def gpus() -> tuple[Gpu, ...]:
 def runs_compiled_loops() -> bool:
     """Whether a BiGRU runs on our own loops for the CPU, and not on the backend's."""
     return keras.backend.backend() == "tensorflow" and not gpus()
+
+
+def runs_tensorflow_on_card() -> bool:
+    return keras.backend.backend() == "tensorflow" and bool(gpus())
 
 
 def runs_own_kernels() -> bool:
@@ -165,14 +173,25 @@ def describe() -> str:
     return f"CPU ({name}{vectors}, {cores} {'core' if cores == 1 else 'cores'})"
 
 
+def note_missed_cudnn(dtype: str) -> None:
+    """Warns once for each dtype."""
+    if dtype not in missed_cudnn:
+        missed_cudnn.add(dtype)
+        logger.warning(
+            "The GRUs can't reach cuDNN, and run many times slower: Keras finds no kernel of it "
+            "for %s on this device. %s.",
+            *(dtype, _GPU_ADVICE),
+        )
+
+
 def warn_of_unused_card() -> None:
     if gpus() or "CUDA_VISIBLE_DEVICES" in os.environ or not shutil.which("nvidia-smi"):
         return
     listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False)
     if listed.stdout.startswith("GPU"):
         logger.warning(
-            "%s can't use this machine's card (%s), so the CPU trains. For TensorFlow, "
-            "run pip install '.[gpu]' in the checkout.",
+            "%s can't use this machine's card (%s), so the CPU trains. %s.",
             keras.backend.backend(),
             listed.stdout.split(" (UUID")[0],
+            _GPU_ADVICE,
         )

@@ -17,6 +17,6 @@ def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     return ops.cast(ops.softmax(hide_padding(scores, mask)), scores.dtype)
 
 
-def row_lengths(mask: Tensor) -> Tensor:
+def row_lengths(mask: Tensor, dtype: str = "int32") -> Tensor:
     """(batch, time) -> (batch,)."""
-    return ops.sum(ops.cast(mask, "int32"), axis=1)
+    return ops.sum(ops.cast(mask, dtype), axis=1)

@@ -1,16 +1,20 @@
+import functools
+
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
+from reader_core.layers import hardware
 from reader_core.layers.bigru import BiGRU
 from reader_core.layers.dropout import SequenceDropout
+from reader_core.layers.joint_gru import JointGRU
 from reader_core.layers.masking import masked_softmax
 from reader_core.layers.pieces import Attended
 from tests import references
 
 
-@pytest.mark.parametrize("path", ["run_compiled", "run_unmasked"])
+@pytest.mark.parametrize("path", ["run_compiled", "run_unmasked", "run_joint"])
 @pytest.mark.parametrize("return_sequences", [True, False])
 @pytest.mark.parametrize("lengths", [[3, 7, 1, 7, 5], [1], [2, 2]])
 def test_outputs_and_gradients_are_those_of_keras(path, return_sequences, lengths):
@@ -32,7 +36,9 @@ def test_outputs_and_gradients_are_those_of_keras(path, return_sequences, length
         gradients = tape.gradient(output, [sequence, *layer.weights], tf.constant(upstream))
         return map(tf.convert_to_tensor, [output, *gradients])
 
-    found = results(ours, lambda: getattr(ours, path)([sequence], mask))
+    joint = JointGRU([ours.forward_gru.cell, ours.backward_gru.cell])
+    run = getattr(ours, path, functools.partial(ours.run_unmasked, joint=joint))
+    found = results(ours, lambda: run([sequence], mask))
     expected = results(stock, lambda: stock(sequence, mask=mask))
     for own, right in zip(found, expected, strict=True):
         np.testing.assert_allclose(own, right, atol=2e-5)
@@ -84,6 +90,19 @@ def test_each_direction_and_each_row_has_its_own_mask_and_spared_features_none(m
     assert len(np.unique(scales.reshape(80, 100), axis=0)) == 80
     assert (scales[:, :, :94] > 0).mean() == pytest.approx(0.6, abs=0.03)
     assert scales.mean() == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize("units", [4, 129])
+def test_a_gru_that_misses_cudnn_says_so_once_and_still_computes(units, monkeypatch, caplog):
+    sequence, mask = tf.random.stateless_normal((2, 3, 5), (0, 0)), tf.sequence_mask([3, 2])
+    expected = (on_cpu := BiGRU(units))(sequence, mask)
+    monkeypatch.setattr(hardware, "gpus", lambda: [hardware.Gpu("absent", (7, 5))])
+    monkeypatch.setattr(hardware, "missed_cudnn", set())
+    (layer := BiGRU(units)).build(sequence.shape)
+    layer.set_weights(on_cpu.get_weights())
+    for _ in range(2):
+        np.testing.assert_allclose(layer(sequence, mask), expected, atol=1e-5)
+    assert caplog.text.count("can't reach cuDNN") == 1
 
 
 def test_saturated_gates_are_exact_and_a_nan_is_not_lost():
