@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from carc_reader.data_files.questions import NO_PASSAGE
+from carc_reader.data_files.rows.answers import first_answer, parsed
 from carc_reader.data_files.rows.fields import as_text, by_field, fields_among, key_of
 from carc_reader.data_files.sources import Source, claim_id
 from carc_reader.data_files.spreadsheets import Table
@@ -23,19 +24,25 @@ _NOT_PREDICTIONS = "this looks like a file of questions, not of predictions"
 
 
 def read_predictions(path: str | os.PathLike[str]) -> dict[str, str]:
-    """Answers by question id, from any format that questions come in."""
+    """Answers by question id, from any format that questions come in. Of a list, the first."""
     predictions: dict[str, str] = {}
     places: dict[str, str] = {}
+    has_text = False
     with naming(path):
         source = Source(Path(path), needs=[("id",), ("prediction", "answer")])
-        for place, values in source.table.records() if source.table else _json_records(source):
+        records = source.table.records() if source.table else _json_records(source.values)
+        for place, values in records:
             fields = by_field({"context": None} | values) if isinstance(values, dict) else {}
             if "question" in fields and "prediction" not in fields:  # its gold would score 100
                 raise InputError(_NOT_PREDICTIONS)
             with naming(place):
                 if fields.keys().isdisjoint(("prediction", "answer")):
                     raise InputError('expected an object with "id" and "prediction_text"')
-                answer = as_text("answer", fields.get("prediction", fields.get("answer")))
+                predicted = fields.get("prediction", fields.get("answer"))
+                if source.table and "predicted_answer" not in values:  # ours holds no lists
+                    predicted = parsed(predicted)
+                answer = as_text("answer", predicted := first_answer(predicted))
+                has_text |= isinstance(predicted, str)
                 if not (identifier := as_text("id", fields.get("id")).strip()):
                     if source.table and not answer.strip():
                         continue
@@ -45,6 +52,8 @@ def read_predictions(path: str | os.PathLike[str]) -> dict[str, str]:
             predictions[identifier] = answer
         if not predictions:
             raise InputError("the file has no predictions")
+        if not has_text:
+            raise InputError("no prediction is text: this looks like a file of scores or positions")
     source.warn()
     return predictions
 
@@ -60,14 +69,16 @@ def write_predictions(
         write_text(path, for_excel(_answered(sheet or _as_sheet(examples), examples, answers)))
 
 
-def _json_records(source: Source) -> Iterator[tuple[str, Any]]:
-    for place, value in source.values:
+def _json_records(values: list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    for place, value in values:
         if isinstance(value, list):
             yield from ((f"{place}[{index}]", item) for index, item in enumerate(value))
         elif not isinstance(value, dict) or (len(value) < 100 and "id" in by_field(value)):
             yield place or "top level", value
         elif isinstance(value.get("data"), list):
             raise InputError(_NOT_PREDICTIONS)
+        elif isinstance(value.get("predictions"), list | dict):
+            yield from _json_records([(f"{place}, predictions".lstrip(", "), value["predictions"])])
         else:
             for key, answer in value.items():
                 yield f"{place}, key {key!r}".lstrip(", "), {"id": key, "answer": answer}

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from carc_reader.data_files.making import as_examples
+from carc_reader.data_files.rows.answers import first_answer
 from carc_reader.examples import Example, counted
 from carc_reader.locating import locate_answer
 from reader_core.errors import InputError, require_text
@@ -41,7 +42,8 @@ def score(
 ) -> dict[str, float]:
     """Average each of the `Scores` over all the questions, from 0 to 100.
 
-    The predictions are texts or `Answer`s: by id, or one for each example in order.
+    The predictions are texts or `Answer`s: by id, or one for each example in order. Of a list of
+    answers to one question, the first counts.
     If some have no answer, `apart` adds each kind's own figures, by SQuAD 2.0's names for them.
     """
     examples = to_score(examples)
@@ -83,7 +85,7 @@ def in_order(
         predictions = [by_id.get(each) for each in ids]
     elif isinstance(predictions, str | bytes | Set) or not isinstance(predictions, Iterable):
         raise InputError("the predictions must be a mapping from ids to answers, or a list of them")
-    texts = [getattr(each, "answer", each) for each in predictions]
+    texts = list(map(first_answer, predictions))
     if len(texts) != len(examples):
         raise InputError(f"there are {len(texts):,} predictions for {len(examples):,} questions")
     return texts

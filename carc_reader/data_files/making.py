@@ -2,15 +2,14 @@
 
 import reprlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
-from carc_reader.data_files.rows.answers import answers_of, listed
+from carc_reader.data_files.rows.answers import answers_of
 from carc_reader.data_files.rows.fields import as_text, by_field, listing
+from carc_reader.data_files.rows.given import given_rows
 from carc_reader.data_files.rows.label_studio import flat_rows
-from carc_reader.examples import Example, several
+from carc_reader.examples import Example
 from reader_core.errors import InputError, naming
 from reader_core.files.digests import value_digest
 from reader_core.text.tokens import is_blank
@@ -55,31 +54,17 @@ class ExampleMaker:
 
 def as_examples(given: Any) -> list[Example]:
     """A program's examples, or its one. A dict is read as a file's row is, and a dict of lists,
-    which is a slice of a Hugging Face data set, as their columns."""
+    such as a slice of a Hugging Face data set or a batch of tensors, as their columns."""
     maker, examples = ExampleMaker(), []
-    for index, each in enumerate(_rows(given)):
-        if isinstance(each, Mapping):
+    for index, row in enumerate(given_rows(given)):
+        if isinstance(row, dict):
             with naming(place := f"examples[{index}]"):
-                [(_, values)] = flat_rows([(place, _named(each))])
-                each = maker.example(values, place)
-        elif not isinstance(each, Example):
+                [(_, values)] = flat_rows([(place, row)])
+                row = maker.example(values, place)
+        elif not isinstance(row, Example):
             raise InputError(
                 "expected an Example(id, question, context, answers) or a dict of these, "
-                f"not {reprlib.repr(each)}; read_examples(path) gives a file's"
+                f"not {reprlib.repr(row)}; read_examples(path) gives a file's"
             )
-        examples.append(each)
+        examples.append(row)
     return examples
-
-
-def _rows(given: Any) -> Iterable:
-    questions = by_field(_named(given)).get("question") if isinstance(given, Mapping) else None
-    if isinstance(questions, list | tuple | np.ndarray):
-        columns = {name: listed(column) for name, column in given.items()}
-        if len(set(map(len, columns.values()))) > 1:
-            raise InputError("the columns of the examples differ in length")
-        return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    return [None] if given is None else several(given)
-
-
-def _named(values: Mapping) -> dict[str, Any]:
-    return {str(name): value for name, value in values.items()}

@@ -3,8 +3,11 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from carc_reader.corpus import LONGEST_QUESTION
+from carc_reader.data_files.rows.fields import by_field
+from carc_reader.data_files.rows.given import given_rows
 from carc_reader.documents.candidates import CLOSEST, candidates
 from carc_reader.documents.evidence import Evidence
 from carc_reader.documents.index import Index
@@ -34,7 +37,9 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 class Documents:
     """Files and folders to ask. Each call first takes in the files that have changed.
 
-    Where no answer has `min_score`, the answer is "", with the closest sentences.
+    `paths` is a file or a folder, or several. `reader` is any CARC or its export, and by default
+    the bundled one. Where no answer has `min_score`, the answer is "", with the closest
+    sentences.
     """
 
     def __init__(self, paths: Paths, reader: SpanModel | None = None) -> None:
@@ -64,7 +69,7 @@ class Documents:
         self, questions: Iterable[str | Example], *, min_score: float = MIN_SCORE
     ) -> list[Evidence]:
         """What `answer` gives for each question, in batches. An example's context is not read."""
-        texts = [x.question if isinstance(x, Example) else x for x in several(questions)]
+        texts = [_question_of(row) for row in given_rows(questions)]
         return [found[0] for found in self._answers(texts, 1, min_score)]
 
     def _refresh(self) -> None:
@@ -91,3 +96,9 @@ class Documents:
                 score, closest = best[0].score if best else 0.0, tuple(best[:CLOSEST])
                 likely = [each for each in best[:top_k] if each.score >= min_score]
                 yield likely or [Evidence("", 0, 0, score, closest=closest)]
+
+
+def _question_of(row: Any) -> Any:
+    if isinstance(row, dict):
+        return by_field(row).get("question", row)
+    return row.question if isinstance(row, Example) else row

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from carc_reader import Evidence
+from carc_reader import Answer, Evidence, Example, score
 from carc_reader.data_files.questions import read_questions
 from carc_reader.predictions import read_predictions, write_predictions
 from reader_core.errors import InputError
@@ -85,6 +85,12 @@ def test_any_answer_is_read_back_unchanged(tmp_path_factory, answer, name):
         '{"1": "Bob", "2": 1914}',
         '[{"id": 1, "prediction_text": "Bob"}, {"id": "2", "prediction_text": "1914"}]',
         '{"id": 1, "answer": "Bob"}\n{"id": 2, "answer": "1914"}\n',
+        '{"1": [{"text": "Bob", "probability": 0.9}, {"text": "Ann"}], "2": [{"text": "1914"}]}',
+        '{"1": ["Bob", "Ann"], "2": [["1914", 0.9], ["1918", 0.1]]}',
+        '{"1": {"answer": "Bob", "score": 0.9, "start": 8}, "2": {"best_span_str": "1914"}}',
+        '[{"id": 1, "answer": ["Bob", "Ann"]}, {"id": 2, "answers": [{"answer": "1914"}]}]',
+        '{"predictions": [{"id": 1, "predictions": ["Bob"]}, {"id": 2, "prediction": "1914"}]}',
+        "id\tprediction\n1\t['Bob', 'Ann']\n2\t[{'text': '1914'}]\n",
         "ID\tAnswer\n1\tBob\n\n2\t1914\n",
         "id;question;answer;Prediction\n1;Who?;Ann;Bob\n2;When?;1918;1914\n",
     ],
@@ -99,7 +105,11 @@ def test_other_programs_predictions_are_read(tmp_path, text):
         ('{"version": "1.1", "data": []}', "this looks like a file of questions"),
         ('{"id": 1, "question": "Who?", "answer": "Bob"}', "this looks like a file of questions"),
         ("id,question,answer\n1,Who?,Bob\n", "this looks like a file of questions"),
-        ('{"1": ["Bob"]}', "key '1': the answer must be text"),
+        ('{"1": [{"score": 0.5}]}', "key '1': the answer must be text"),
+        ('{"1": {"question": "Who?", "answer": "Bob"}}', "key '1': the answer must be text"),
+        ('{"1": -3.25, "2": 1.5}', "no prediction is text"),
+        ('{"1": [8, 11], "2": null}', "no prediction is text"),
+        ('[{"id": 1, "prediction": 0}]', "no prediction is text"),
         ('[{"id": 1}]', r'\[0\]: expected an object with "id"'),
         ('{"1": "Bo', "line 1, column 7: the JSON is cut short"),
         ("{}", "the file has no predictions"),
@@ -111,6 +121,16 @@ def test_other_programs_predictions_are_read(tmp_path, text):
 def test_bad_predictions_get_their_place_and_the_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=f"answers: {message}"):
         read_predictions(saved(tmp_path / "answers", text))
+
+
+def test_an_empty_list_is_no_answer(tmp_path):
+    assert read_predictions(saved(tmp_path / "answers", '{"1": []}')) == {"1": ""}
+
+
+def test_a_programs_lists_of_answers_are_scored_by_their_first():
+    examples = [Example(name, "Who?", "Ann met Bob.", "Ann") for name in "123"]
+    lists = [[Answer("Ann", 0, 3, 0.9), Answer("Bob", 8, 11, 0.1)], [{"text": "Ann"}], ["Ann"]]
+    assert score(examples, lists)["f1"] == 100
 
 
 def test_a_row_has_an_f1_only_with_a_gold_answer_and_the_users_own_column_stays(tmp_path):

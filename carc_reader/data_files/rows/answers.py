@@ -38,6 +38,19 @@ def answers_of(values: Mapping[str, Any], context: str) -> tuple[list[Pair], boo
     return pairs, is_empty_list  # as SQuAD 2.0 is on Hugging Face
 
 
+def first_answer(predicted: Any) -> Any:
+    """A prediction's text. A list of answers gives its first, and an empty one no answer. Each
+    may be a text, an `Answer`, an object with a text, or a text and its score."""
+    if isinstance(predicted, list | tuple | np.ndarray):
+        return first_answer(predicted[0]) if len(predicted) else ""
+    if isinstance(predicted, dict):
+        fields = by_field({"context": None} | {str(key): x for key, x in predicted.items()})
+        # Beside its question, an "answer" is the gold one.
+        name = "prediction" if fields.keys() & {"prediction", "question"} else "answer"
+        return first_answer(fields[name]) if name in fields else predicted
+    return getattr(predicted, "answer", predicted)
+
+
 def _pairs(answers: Any, starts: Any) -> Iterator[Pair]:
     """From bare texts, a list of objects (SQuAD, Label Studio) or an object of lists."""
     for answer, start in zip_longest(listed(answers), listed(starts)):

@@ -16,7 +16,7 @@ NAMES = {
     "id": "id qid question_id",
     "question": "question questions query",
     "context": "context contexts passage paragraph text",
-    "prediction": "predicted_answer prediction_text prediction",
+    "prediction": "predicted_answer prediction_text prediction predictions best_span_str",
     "answer": "answer answers answer_text answers.text answer_1 text",
     "start": "answer_start answers.answer_start start",
     "unanswerable": "is_impossible unanswerable",
