@@ -7,17 +7,17 @@ import itertools
 import json
 import logging
 import os
-import reprlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import h5py
 import numpy as np
 
 from cloze_reader.files import Skipped, fingerprint, questions_in
 from cloze_reader.questions import Question
+from cloze_reader.rows import as_questions
 from reader_core.errors import InputError
 from reader_core.files.cache import cache_path, writing
 from reader_core.files.digests import value_digest
@@ -25,7 +25,7 @@ from reader_core.files.hdf5 import Draft
 
 logger = logging.getLogger(__name__)
 
-Data = str | os.PathLike[str] | Iterable[Question]
+Data = str | os.PathLike[str] | Iterable[Question | Mapping[str, Any]]
 
 NO_ANSWER = -1
 _QUESTIONS_AT_ONCE = 500
@@ -64,7 +64,7 @@ class Corpus:
             return data  # type: ignore[return-value]
         if not isinstance(data, str | os.PathLike):
             image = io.BytesIO()
-            _write(image, data if isinstance(data, Iterable) else [data], Skipped())
+            _write(image, as_questions(data), Skipped())
             return cls(image)
         if not Path(data).exists():
             raise InputError(f"{data}: there is no such file or folder")
@@ -134,8 +134,6 @@ def _write(target: Draft | io.BytesIO, questions: Iterable[Question], skipped: S
 
 
 def _texts(question: Question) -> tuple:
-    if not isinstance(question, Question):
-        raise InputError(f"expected a Question or a path, not {reprlib.repr(question)}")
     return question.document, question.question, question.candidates
 
 

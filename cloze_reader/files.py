@@ -1,6 +1,7 @@
 """Finding cloze questions in files, folders and archives, and streaming them."""
 
 import contextlib
+import itertools
 import logging
 import os
 import tarfile
@@ -11,6 +12,7 @@ from typing import IO
 
 from cloze_reader.formats import parse_cbt, parse_news
 from cloze_reader.questions import Question
+from cloze_reader.rows import begins_rows, parse_rows
 from reader_core.errors import InputError, naming, require_path
 from reader_core.files.digests import file_digest, value_digest
 from reader_core.files.opening import numbered_lines, opened, unpacking
@@ -29,6 +31,7 @@ def read_questions(
     path: str | os.PathLike[str], split: str | None = None, kind: str | None = None
 ) -> Iterator[Question]:
     """Yield the questions of a CBT file, a `.question` file, or a folder or archive of either.
+    A file may also hold Hugging Face's rows of CBT, as JSON Lines, JSON or CSV.
 
     From a whole data set, `split` picks "train", "valid" or "test", and `kind` CBT's "NE" or "CN".
     """
@@ -153,10 +156,12 @@ def _names_in(folder: Path) -> Iterator[str]:
 
 
 def _parse(name: PurePosixPath, file: IO[bytes]) -> Iterator[Question | InputError]:
-    if name.suffix.lower() != ".question":
-        yield from parse_cbt(numbered_lines(file, name))
-        return
-    try:
-        yield parse_news(numbered_lines(file, name), name.stem)
-    except InputError as error:
-        yield error
+    lines = itertools.dropwhile(lambda line: line[1].isspace(), numbered_lines(file, name))
+    if name.suffix.lower() == ".question":
+        try:
+            yield parse_news(lines, name.stem)
+        except InputError as error:
+            yield error
+    elif first := next(lines, None):
+        whole = itertools.chain([first], lines)
+        yield from parse_rows(first[1], whole) if begins_rows(first[1]) else parse_cbt(whole)

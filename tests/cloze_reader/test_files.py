@@ -34,7 +34,7 @@ def test_cbt_files_read_alike(tmp_path, text, name):
         (CBT + CBT[:50], "line 26: .*cut short"),
         (CBT.replace("XXXXX", "Eve"), "line 21: the question has no gap"),
         (CBT.replace("\t", " "), "line 21: expected the question, its answer"),
-        ('{"data": []}', "line 1: expected sentence 1"),
+        ("Once upon a time", "line 1: expected sentence 1"),
         ("", "it has no questions"),
     ],
     ids=range(5),
