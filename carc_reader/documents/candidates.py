@@ -12,8 +12,9 @@ from carc_reader.documents.passages import sentence_around, sentence_edges
 from carc_reader.documents.prose import prose_of
 from carc_reader.documents.ranking import Candidate, Signs, worth_reading
 from carc_reader.documents.searching import Hit
-from carc_reader.documents.wording import is_numbering, is_unfitting, widened
+from carc_reader.documents.wording import has_words, is_numbering, is_unfitting, widened
 from carc_reader.examples import Example
+from carc_reader.labels import without_label
 from carc_reader.protocols import SpanModel
 from carc_reader.reading import Reading, Span
 from reader_formats.paragraphs import place_at
@@ -46,10 +47,10 @@ def candidates(
 
 def _candidate(question: str, hit: Hit, span: Span, start: int, end: int) -> Iterator[Candidate]:
     text = hit.passage.text
-    if not any(map(str.isalnum, text[start:end])):
+    if not has_words(text[start:end]):
         return
-    start, end = widened(text, start, end)
-    if is_numbering(hit.passage, start, end):
+    start, end = without_label(text, *widened(text, start, end))
+    if not has_words(text[start:end]) or is_numbering(hit.passage, start, end):
         return
     first, last = sentence_around(text, start, end)
     answer, sentence = text[start:end], text[first:last]

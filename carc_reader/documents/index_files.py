@@ -15,7 +15,7 @@ from reader_core.files.digests import value_digest
 
 logger = logging.getLogger(__name__)
 
-VERSION = 5  # in the index's name: raise it when the same files would be indexed in another way
+VERSION = 6  # in the index's name: raise it when the same files would be indexed in another way
 
 _NAME = re.compile(r"([0-9a-f]{32})\.(?:sqlite|json|lock)")
 _SUFFIXES = ".sqlite", ".sqlite-journal", ".json", ".lock"

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import NamedTuple
 
+from carc_reader.raised import RAISED_DIGITS
 from reader_formats.paragraphs import Paragraph, Places, place_at
 
 PARAGRAPH_BREAK = "\n\n"
@@ -19,8 +20,9 @@ SECTION_NUMBER = (
 SHORT, USUAL, LONGEST = 250, 1_000, 1_600
 
 _ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|St|Mt|No|Gen|Rev|Fig|vs|cf|ca|c|v|e\\.g|i\\.e"
+_MARK = rf"\[\w+\]|\^\w|[{RAISED_DIGITS}](?:(?:, ?|⁻)(?=[{RAISED_DIGITS}]))?"  # of a note
 _SENTENCE_END = re.compile(
-    r"""[.!?]["'”’)\]]{0,3}(?:\[\w+\])* (?=["'“‘(\[]?[^\Wa-z])|[。！？]|\n\n"""
+    rf"""[.!?]["'”’)\]]{{0,3}}(?:{_MARK})*+ (?=["'“‘(\[]?[^\Wa-z])|[。！？]|\n\n"""
 )
 _ABBREVIATED = re.compile(rf"\b(?:[A-Z]|{_ABBREVIATIONS})$")
 _NUMBERED = re.compile(rf"^{SECTION_NUMBER}\Z", re.MULTILINE)

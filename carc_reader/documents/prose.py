@@ -1,6 +1,7 @@
 """A passage as the model reads it. It learnt from whole sentences, so rows and lists become some.
 
 `Name: Ann | Age: 7` is read as `Name is Ann. Age is 7.`, and no answer crosses a cell's edge.
+The marks of notes are passed over.
 """
 
 import itertools
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from carc_reader.documents.passages import PARAGRAPH_BREAK, sentence_edges
+from carc_reader.raised import NOTE_MARK
 from carc_reader.reading import Answer
 from reader_formats.paragraphs import BETWEEN_CELLS
 
@@ -55,8 +57,12 @@ def prose_of(passage: str) -> Prose:
 
 
 def _changes(passage: str) -> Iterator[tuple[int, int, str]]:
-    for found in _CHANGES.finditer(passage):
-        yield *found.span(kind := found.lastgroup or ""), _READ_AS[kind]
+    marks = [mark.span() for mark in NOTE_MARK.finditer(passage)]
+    yield from ((start, end, "") for start, end in marks)
+    stopped = {end for start, end in marks if not passage[start - 1].isalpha()}
+    for change in _CHANGES.finditer(passage):
+        if (kind := change.lastgroup or "") != "stop" or change.end() not in stopped:
+            yield *change.span(kind), _READ_AS[kind]
     seen = set()
     for start, end in itertools.pairwise(sentence_edges(passage)):
         sentence = passage[start:end].rstrip()

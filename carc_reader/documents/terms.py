@@ -6,6 +6,7 @@ import unicodedata
 
 import regex
 
+from carc_reader.raised import RAISED_DIGITS
 from carc_reader.stop_words import STOP_WORDS
 from reader_core.text.tokens import UNSPACED, visible
 
@@ -15,7 +16,9 @@ _MOST_WORDS = 64
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]+")
 # FTS5 would take a Chinese sentence for one word, and a footnote's mark for part of one.
-_APART = regex.compile(rf"[{UNSPACED}\p{{So}}]|[^\P{{No}}₀-₉]")
+_APART = regex.compile(rf"[{RAISED_DIGITS}]+|[{UNSPACED}\p{{So}}]|[^\P{{No}}₀-₉]")
+# CO₂ is CO2 and 1ˢᵗ is 1st, but 101₂ is not 1012, nor is treatyᵃ one word.
+_SET_OFF = regex.compile(r"(?<=\d)(?=[₀-₉])|(?<=[a-z]{2})(?=[\p{Lm}&&\p{dt=Super}])", regex.V1)
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 # The letters that Unicode does not take apart.
 _PLAIN = str.maketrans(
@@ -53,7 +56,8 @@ def any_of(*terms: str) -> str:
 
 
 def _plain(text: str) -> str:
-    text = _BEYOND_ASCII.sub(lambda found: _folded(found[0]), text) if not text.isascii() else text
+    if not text.isascii():
+        text = _BEYOND_ASCII.sub(lambda found: _folded(found[0]), _SET_OFF.sub(" ", text))
     text = _DOTTED.sub(lambda found: found[0].replace(".", "") + " ", text)
     return _SIGNS.sub(lambda found: found[0].translate(_SIGN_NAMES) + " ", text)
 

@@ -3,11 +3,10 @@
 import re
 
 from carc_reader.documents.passages import PARAGRAPH_BREAK, SECTION_NUMBER, Passage
+from carc_reader.raised import SHIFTED, with_whole_powers
 
-# Cut short, these say something else: 10⁶, 10^6, 1/2, 10:30, $32.8B, C++.
-_WHOLE = re.compile(
-    r"[A-Za-z0-9](?:[A-Za-z0-9⁰¹²³⁴-⁹⁺⁻₀-₉]|\^[-−]?\w|(?<=\d)[.,/⁄:]\d)*(?:\+\+|#(?!\w))?"
-)
+# Cut short, these say something else: H₂O, 1½, 1/2, 10:30, $32.8B, C++.
+_WHOLE = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9₀-₉¼-¾⅐-⅞]|(?<=\d)[.,/⁄:]\d)*(?:\+\+|#(?!\w))?")
 _PAGE = r"(?:\d{1,3}|[ivx]{1,6})"
 _NUMBERING = re.compile(
     rf"^[-–—(\[ ]*(?:{_PAGE}|{SECTION_NUMBER})[-–—)\] ]*$"
@@ -36,14 +35,19 @@ _NUMBER = re.compile(
 )
 
 
+def has_words(answer: str) -> bool:
+    """Or numbers. A raised one alone is a note's."""
+    return any(letter.isalnum() and letter not in SHIFTED for letter in answer)
+
+
 def widened(text: str, start: int, end: int) -> tuple[int, int]:
-    """The span, out to the ends of the words and numbers that it cuts."""
+    """The span, out to the ends of the words, numbers and powers that it cuts."""
     for found in _WHOLE.finditer(text, text.rfind(" ", 0, start) + 1):
         if found.start() >= end:
             break
         if found.end() > start:
             start, end = min(start, found.start()), max(end, found.end())
-    return start, end
+    return with_whole_powers(text, start, end)
 
 
 def is_numbering(passage: Passage, start: int, end: int) -> bool:

@@ -11,7 +11,9 @@ from carc_reader import Answer, Documents, Evidence, Example
 from carc_reader.documents.passages import Passage, sentences_of
 from carc_reader.documents.prose import prose_of
 from carc_reader.documents.ranking import Signs, ranked
+from carc_reader.documents.terms import searchable
 from carc_reader.documents.wording import is_numbering, is_unfitting, widened
+from carc_reader.labels import without_label
 from experiments.documents.fitting import fit
 from experiments.documents.questions import Asked
 
@@ -68,9 +70,79 @@ def test_a_rows_cells_are_read_as_sentences(documents):
     assert not any("|" in each.answer for each in asked.top_answers("What is Gull?", min_score=0))
 
 
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [("What is the port of Dunlin?", "Kelmouth"), ("Which boat has the port Orness?", "Gannet")],
+)
+def test_a_label_is_no_answer_nor_part_of_one(documents, question, expected):
+    rows = "Boat|Port|Skipper|Built", "-|-|-|-", "Dunlin|Kelmouth|Orla Venn|1995"
+    rows += "Petrel|Sandwick|Tomas Rudd|2003", "Gannet|Orness|Ida Marsh|2011"
+    answers = documents("\n".join(rows)).top_answers(question, 9, min_score=0)
+    assert answers[0].answer == expected
+    assert not {word.strip(":") for x in answers for word in x.answer.split()} & {
+        *rows[0].split("|")
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("⟦Boat: Tern⟧ | Port: Orness", "Tern"),
+        ("Boat: Tern | ⟦Port⟧: Orness", ""),
+        ("Boat: Tern | ⟦Avg. Length: 9 m⟧", "9 m"),
+        ("Boat: Tern | ⟦Paid? yes⟧", "yes"),
+        ("Boat: Tern | Note: ⟦see: Ann⟧", "see: Ann"),
+        ("Boat | ⟦Port⟧\n\nBoat: Tern | Port: Orness", ""),
+        ("⟦Out⟧ | Back\n\nDay | Day\n\nOut Day: Monday | Back Day: Friday", ""),
+        ("⟦Tern⟧ | 10:30", "Tern"),
+        ("⟦Ann Lee⟧: the skipper", "Ann Lee"),
+    ],
+)
+def test_labels_are_told_from_values(text, expected):
+    text, *span = marked(text)
+    assert text[slice(*without_label(text, *span))] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "expected"),
+    [
+        (
+            "The Milky Way holds about 10¹¹ stars.",
+            "How many stars does the Milky Way hold?",
+            "10¹¹",
+        ),
+        ("A mebibyte has 1024² bytes.", "How many bytes has a mebibyte?", "1024²"),
+        ("The pier opened in 1931.² It was long.", "When did the pier open?", "1931"),
+        ("The treaty² was written by Orla Venn¹ in May.", "Who wrote the treaty?", "Orla Venn"),
+    ],
+)
+def test_an_answer_keeps_an_exponent_and_no_mark(documents, text, question, expected):
+    answer = documents(text).answer(question)
+    assert answer.answer.removeprefix("about ").removesuffix(" bytes") == expected
+    assert answer.sentence == text.removesuffix(" It was long.")
+
+
+def test_a_notes_mark_hides_no_word_and_no_sentences_end():
+    assert searchable("treaty² pactᵃ 10¹¹ 101₂ CO₂").split()[:9] == [
+        *("treaty", "2", "pact", "a", "10", "11", "101", "2", "CO2")
+    ]
+    text = "Ann left.¹, ⁴ Bob came.[2] Eve sang.^a It is 10².\n\nSo ends Venn¹\n\nIt sank.⁵"
+    assert len(sentences_of(text)) == 6
+    assert (
+        prose_of(text).text
+        == "Ann left. Bob came. Eve sang. It is 10².\n\nSo ends Venn.\n\nIt sank."
+    )
+
+
+def test_documents_are_asked_the_questions_of_rows(documents):
+    rows = [{"question": np.array([WHO.encode()] * 2)}, {"query": WHO}, WHO]
+    answers = documents("Ann met Bob at the station.").answer_all(rows)
+    assert [answer.answer for answer in answers] == ["Ann"] * 4
+
+
 def test_every_span_of_the_prose_stands_in_the_passage():
     draw = random.Random(0)
-    pieces = "Ann", " Bob left. ", ": ", " | ", "\n\n", " 7", "https://a.b/" + "c" * 30, "."
+    pieces = "Ann", " Bob left. ", ": ", " | ", "\n\n", " 7", "https://a.b/" + "c" * 30, ".", "¹"
     for _ in range(300):
         prose = prose_of(passage := "".join(draw.choices(pieces, k=9)))
         for word in ("Ann", "Bob", "7"):
@@ -128,6 +200,33 @@ def test_a_bare_page_or_section_number_is_never_an_answer(documents):
         ("in ⟦C⟧++.", "C++"),
         ("⟦北京⟧是", "北京"),
         ("⟦Ann⟧'s", "Ann"),
+        ("⟦1⟧½ cups", "1½"),
+        ("⟦10¹⟧¹ stars", "10¹¹"),
+        ("10⟦¹¹ stars⟧", "10¹¹ stars"),
+        ("⟦1024⟧² bytes", "1024²"),
+        ("in ⟦1931⟧² by", "1931²"),
+        ("⟦10⟧⁻³.", "10⁻³"),
+        ("⟦2⟧ⁿ", "2ⁿ"),
+        ("⟦101⟧₂", "101₂"),
+        ("⟦10⟧^2.5.", "10^2.5"),
+        ("⟦2⟧^(k+1) ways", "2^(k+1)"),
+        ("⟦6⟧ × 10²⁴ kg", "6 × 10²⁴"),
+        ("6 × ⟦10²⁴ kg⟧", "6 × 10²⁴ kg"),
+        ("⟦(a + b)⟧²", "(a + b)²"),
+        ("⟦π⟧²", "π²"),
+        ("of ¹⁴⟦C⟧", "¹⁴C"),
+        ("⟦9 km⟧².", "9 km²"),
+        ("⟦9 ft.⟧² in all", "9 ft.²"),
+        ("⟦9 Furlongs⟧²", "9 Furlongs²"),
+        ("⟦pi times the radius⟧²", "pi times the radius²"),
+        ("⟦watts per kelvin⟧⁴", "watts per kelvin⁴"),
+        ("⟦3 per second⟧⁻¹", "3 per second⁻¹"),
+        ("⟦Orla Venn⟧² left", "Orla Venn"),
+        ("⟦the treaty¹⟧, ⁴ was", "the treaty"),
+        ("in ⟦1931⟧.² It", "1931"),
+        ("⟦It sank.¹²⟧ So", "It sank."),
+        ("It sank.⟦[1] Ann⟧ left", "Ann"),
+        ("⟦Venn¹ and Rudd⟧", "Venn¹ and Rudd"),
     ],
 )
 def test_no_answer_cuts_a_word_or_a_number(text, whole):
