@@ -18,20 +18,67 @@ from reader_cli import options
 from reader_cli.messages import one_line_errors
 from reader_cli.models import open_reader
 from reader_cli.output import print_json
+from reader_core.errors import InputError
 from reader_core.files.writing import replacing
 
 _BINS = 10
 
 
 @click.command()
-@click.argument("dev", type=options.FILE)
-@click.argument("dev2", type=options.FILE)
+@click.argument("dev_sets", metavar="[DEV DEV2]", type=options.FILE, nargs=2, required=False)
+@click.option("--addsent", type=options.FILE, help="Jia and Liang's AddSent, or AddOneSent.")
 @click.option("--model", help="By default, the bundled one.")
 @click.option("--min-score", type=float, default=0.6, help="Chosen on the withheld articles.")
 @click.option("--plot", type=Path, help="A .png of accuracy against score.")
-def main(dev: Path, dev2: Path, model: str | None, min_score: float, plot: Path | None) -> None:
+def main(
+    dev_sets: tuple[Path, Path] | None,
+    addsent: Path | None,
+    model: str | None,
+    min_score: float,
+    plot: Path | None,
+) -> None:
     """DEV is SQuAD 1.1's dev set, and DEV2 is SQuAD 2.0's."""
-    reader, examples = open_reader(model), carc_reader.read_examples(dev)
+    if not dev_sets and (plot or not addsent):
+        raise InputError("give DEV and DEV2" + ("" if plot else ", or --addsent"))
+    reader = open_reader(model)
+    if dev_sets:
+        _print_dev_figures(reader, *dev_sets, min_score, plot)
+    if addsent:
+        examples = carc_reader.read_examples(addsent, need_answers=True)
+        answers = [answer.answer for answer in reader.answer_all(examples, min_score=0)]
+        for name, figures in adversarial_scores(examples, answers).items():
+            print_json({"AddSent": name, **figures})
+
+
+def adversarial_scores(
+    examples: Sequence[Example], answers: Sequence[str]
+) -> dict[str, dict[str, float]]:
+    """Jia and Liang's measure: each question counts once, by its variant with the lowest F1, or as
+    it is if it has none. A variant's id is its question's, a hyphen and more."""
+    originals: dict[str, tuple[Example, str]] = {}
+    variants: dict[str, list[tuple[Example, str]]] = defaultdict(list)
+    for example, answer in zip(examples, answers, strict=True):
+        question_id, is_variant, _ = example.id.partition("-")
+        if is_variant:
+            variants[question_id].append((example, answer))
+        else:
+            originals[question_id] = example, answer
+    if not originals or not variants:
+        raise InputError("expected questions and their variants, with ids such as 7 and 7-turk0")
+    worst = originals | {
+        question_id: min(pairs, key=lambda pair: question_scores(*pair).f1)
+        for question_id, pairs in variants.items()
+    }
+    return {
+        name: {"questions": len(pairs), **carc_reader.score(*zip(*pairs.values(), strict=True))}
+        for name, pairs in (("original", originals), ("worst variant", worst))
+    }
+
+
+def _print_dev_figures(
+    reader: Any, dev: Path, dev2: Path, min_score: float, plot: Path | None
+) -> None:
+    examples = carc_reader.read_examples(dev)
     print_json({"passages": "as written", **scores_of(reader, examples)})
     capitals = [dataclasses.replace(each, context=each.context.upper()) for each in examples]
     print_json({"passages": "in capitals", **scores_of(reader, capitals)})
