@@ -8,7 +8,7 @@ from asreader_tf.layers import AttentionSum
 from asreader_tf.model import ASReader, load
 from asreader_tf.settings import RECIPES, Settings
 from asreader_tf.training import train
-from cloze_reader import Candidate, ExportedReader, Question, read_questions
+from cloze_reader import Candidate, ExportedReader, Question, compare, read_questions
 from reader_core.errors import InputError
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Question",
     "Settings",
     "choose_ensemble",
+    "compare",
     "load",
     "read_questions",
     "train",

@@ -11,6 +11,7 @@ import cloze_reader
 from cloze_reader import baselines, plots, predictions, reading
 from cloze_reader.corpus import Corpus
 from reader_cli import options
+from reader_cli.compare import print_comparison, systems_and_options, with_keras_models
 from reader_cli.output import print_json, print_text
 from reader_cli.process import start_keras
 from reader_core.errors import InputError
@@ -123,6 +124,22 @@ def predict(data: Path, split: str, kind: str | None, model: str | None, out: Pa
     """Answer every question in DATA."""
     corpus = Corpus.open(data, split, kind)
     predictions.write_predictions(out, corpus, reading.opinions(open_reader(model), corpus))
+
+
+@main.command()
+@data_argument
+@systems_and_options
+def compare(
+    data: Path, split: str, kind: str | None, a: str, b: str | None, examples: int, as_json: bool
+) -> None:
+    """Show what A gets wrong on DATA, or where A and B differ.
+
+    Each is a file that `predict` wrote, or a model as --model takes one.
+    """
+    corpus = Corpus.open(data, split, kind)
+    reading.require_answers(corpus)  # before Keras starts, which is slow
+    systems = with_keras_models(a, b, open_reader)
+    print_comparison(cloze_reader.compare(corpus, *systems, examples=examples), a, b, as_json)
 
 
 @main.command()

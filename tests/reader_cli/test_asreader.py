@@ -36,6 +36,9 @@ def test_from_training_to_an_ensemble_that_answers(tmp_path):
     answers = json.loads((tmp_path / "answers.json").read_text())
     right = [answers[each.id] == each.answer for each in asreader_tf.read_questions(NEWS, "test")]
     assert chosen["test_accuracy"] == 100 * sum(right) / len(right)
+    compared = printed("compare", NEWS, both, tmp_path / "answers.json", "--json")
+    assert compared["overall"]["a"] == {"accuracy": chosen["test_accuracy"]}
+    assert compared["counts"] == {"a_better": 0, "b_better": 0}
 
     asked = "--question=___ left.", "--context=Ann met Bob.", "--candidates=Bob, Ann", "--json"
     places = {
@@ -56,6 +59,16 @@ def test_a_baseline_is_scored_and_plotted(tmp_path, baseline, accuracy):
     assert plot.read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_comparison_of_a_kind_and_a_split_as_text(tmp_path):
+    data, answers = (CBT, "--split=valid", "--kind=cn"), tmp_path / "answers.json"
+    questions = list(asreader_tf.read_questions(CBT, "valid", "CN"))
+    answers.write_text(json.dumps({question.id: question.answer for question in questions}))
+    accuracy = printed("evaluate", *data)["accuracy"]
+    lines = invoke(main, "compare", *data, "bundled", answers).stdout.splitlines()
+    assert lines[:2] == ["A: bundled", f"B: {answers}"]
+    assert lines[4].split()[:4] == ["all", str(len(questions)), f"{accuracy:.1f}", "100.0"]
+
+
 def test_the_commands_that_need_no_keras_model_start_none(tmp_path):
     program = """
 import json, sys
@@ -73,8 +86,10 @@ assert not {"keras", "tensorflow"} & sys.modules.keys()
         ["evaluate", made, "--baseline=frequency"],
         ["ask", "--question=___ left.", "--context=Ann", "--json"],
         ["predict", made, f"--model={exported.BUNDLED}", f"--out={tmp_path / 'answers.json'}"],
+        ["compare", made, "bundled", str(tmp_path / "answers.json"), "--json"],
     ]
     output, _ = finish(start("-c", program, json.dumps(commands)))
-    counted, scored, (asked,) = map(json.loads, output.splitlines())
+    counted, scored, (asked,), compared = map(json.loads, output.splitlines())
     assert (counted, scored, asked["answer"]) == ({"questions": 1}, {"accuracy": 100}, "Ann")
+    assert compared["counts"] == {"a_better": 0, "b_better": 0}
     assert list(json.loads((tmp_path / "answers.json").read_text())) == ["1"]
