@@ -25,7 +25,7 @@ _TAGS |= {"DefinitionList": "dl", "DefinitionListTitle": "dt", "DefinitionListDe
 _TAGS |= {"Strikethrough": "s", "Subscript": "sub", "Link": "a", "Image": "template"}
 _ALONE = {"SoftBreak": "\n", "HardBreak": "<br>", "Rule": "<hr>"}
 _RAW = "script|style|textarea|title|iframe|xmp|noembed|noframes|plaintext"  # hold no markup
-_NEVER_ENDS = re.compile(
+_NEVER_ENDS = re.compile(  # what would open a block of HTML that runs to the file's end
     r"(?is)<(?=(script|style|textarea|pre)\b(?!(?:(?!<\1).)*?[^`]</\1>)"
     r"|!--(?!(?:(?!<!--).)*?-->)|\?|![\[a-z](?!octype))"
 )
@@ -34,7 +34,7 @@ _MARKUP = re.compile(
     rf"(?is)<!--.*?-->|<!doctype[^<>]*>|<(?P<raw>{_RAW})\b(?:(?!<(?P=raw)).)*?</(?P=raw)>"
     r"""|(?P<tag><(?P<end>/?)(?P<name>[a-z][\w:-]*+)(?:"[^"]*"|'[^']*'|[^<>])*+>)|(?P<less><)"""
 )
-_SWALLOWS = re.compile(f"{_RAW}|template|select|svg|math|datalist")
+_SWALLOWS = re.compile(r"(?is)<(?:template|select|svg|math|datalist|frameset)\b|<div.*hidden")
 _NEEDS_NO_END = re.compile(r"(?is)<(?:[bh]r|wbr|p|li|t[rdh]|d[dt])\b|.*=")
 _CODE_OR_UNSEEN = re.compile(
     r"(?s:^ *(```|~~~).*?(?:^ *\1|\Z))|`[^`\n]+`"
@@ -99,22 +99,25 @@ def _tags(name: str, details: Any, notes: dict[str, int]) -> tuple[str, str]:
 
 
 def _with_stray_tags_as_text(pieces: Iterator[tuple[str, str]]) -> list[str]:
-    """A tag that is never closed is one that the prose names, or a placeholder."""
+    """A tag that is not closed, in its sentence if it has one, is a name or a placeholder."""
     html: list[str] = []
-    unclosed = defaultdict[str, list[tuple[int, bool]]](list)  # where in `html`; and if it is stray
+    unclosed, paragraph = defaultdict[tuple, list[int]](list), 0  # places in `html`
     for kind, piece in pieces:
-        position = 0
+        position, is_inline = 0, kind == "InlineHtml"
+        paragraph += kind == "Start" and piece in ("<p>", "<li>", "<td>", "<h1>")
         for markup in _MARKUP.finditer(piece) if kind.endswith("Html") else ():
             html += piece[position : markup.start()], markup[0]
             position, name = markup.end(), (markup["name"] or "").lower()
             if markup["less"] or re.fullmatch(_RAW, name):
                 html[-1] = escape(markup[0])
             elif markup["end"]:
-                del unclosed[name][-1:]
+                del (unclosed[name, paragraph] or unclosed[name, None])[-1:]
             elif name:
-                is_named = kind == "InlineHtml" and not _NEEDS_NO_END.match(markup[0])
-                unclosed[name].append((len(html) - 1, is_named or bool(_SWALLOWS.fullmatch(name))))
+                unclosed[name, paragraph if is_inline else None].append(len(html) - 1)
         html.append(piece[position:])
-    for index, is_stray in (tag for tags in unclosed.values() for tag in tags):
-        html[index] = escape(html[index]) if is_stray else html[index]
+    for (_, within), indexes in unclosed.items():
+        for index in indexes:
+            is_named = within is not None and not _NEEDS_NO_END.match(html[index])
+            if is_named or _SWALLOWS.match(html[index]):
+                html[index] = escape(html[index])
     return html

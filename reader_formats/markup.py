@@ -8,22 +8,10 @@ from typing import Any
 
 import turbohtml
 
-from reader_formats import notation, xhtml
+from reader_formats import notation, styles, xhtml
 from reader_formats.paragraphs import Paragraph, Writer
 from reader_formats.plain import write_plain
-from reader_formats.styles import (
-    ASIDE,
-    BETWEEN_NUMBERS,
-    BETWEEN_WORDS,
-    BLANK,
-    BLOCK,
-    HIDDEN,
-    INLINE,
-    STRUCK,
-    Look,
-    Sheets,
-    looks_of,
-)
+from reader_formats.styles import ASIDE, BETWEEN_NUMBERS, BETWEEN_WORDS, PLAIN, UNREAD, Look, Sheets
 from reader_formats.tables import Cell, after_label, write_table
 
 _HEADINGS = {"title", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -86,18 +74,18 @@ def write_xhtml(writer: Writer, text: str, sheets_of: Sheets | None = None) -> N
 
 def _looks(document: Any, sheets_of: Sheets | None) -> dict[Any, Look]:
     """What the CSS gives, and what tags mean by themselves."""
-    looks = defaultdict(lambda: ("", 0), looks_of(document, sheets_of))
+    looks = defaultdict(lambda: PLAIN, styles.looks_of(document, sheets_of))
     for selector, edge in _EDGES.items():
         for element in document.select(selector):
             looks[element] = looks[element][0], max(looks[element][1], edge)
     for selector, role in _ROLES.items():
         for element in document.select(selector):
-            if looks[element][0] not in (HIDDEN, BLANK, STRUCK):
+            if looks[element][0] not in UNREAD:
                 looks[element] = role, looks[element][1]
     for element in document.select(_UNREAD_IF_CLOSED):
         if element.source_location and element.source_location.end_tag:
-            looks[element] = STRUCK, BETWEEN_NUMBERS
-    return looks | dict.fromkeys(document.select(_UNSEEN), (HIDDEN, 0))
+            looks[element] = styles.STRUCK, BETWEEN_NUMBERS
+    return looks | dict.fromkeys(document.select(_UNSEEN), (styles.HIDDEN, 0))
 
 
 class _Verbatim(Writer):
@@ -145,18 +133,20 @@ class _Walker:
 
     def read(self, element: Any) -> Steps:
         tag, source = element.tag, element.source_location
-        role, edge = self.looks.get(element, ("", 0))
+        role, edge = self.looks.get(element, PLAIN)
         if source:
             self.line = max(self.line, source.start_tag.end_line)
         self.edge = max(self.edge, edge)
         if role == ASIDE and type(self.writer) is Writer and self.writer.latest():
-            self.looks[element] = BLOCK, 0
-            aside = yield from self._apart(Writer(), iter([element]))
+            # A note beside a sentence follows its paragraph.
+            self.looks[element] = styles.BLOCK, 0
+            aside = yield from self._apart(Writer(), [element])
             self.writer.asides += aside.take(0)
-        elif role != HIDDEN:
-            if is_block := role in (BLOCK, ASIDE) or (tag in _BLOCKS and role != INLINE):
+        elif role != styles.HIDDEN:
+            is_block = role != styles.INLINE and (tag in _BLOCKS or role in (styles.BLOCK, ASIDE))
+            if is_block:
                 self.writer.end()
-            if role in (BLANK, STRUCK):
+            if role in UNREAD:
                 yield from self._cell(element, ()) if tag in ("td", "th") else ()
             elif role in ("sup", "sub") and not is_block:
                 yield from self._shifted(element, role)
@@ -226,7 +216,7 @@ class _Walker:
         if not (text := getattr(next(nodes, None), "data", "")).startswith("/"):
             return text
         below = getattr(next(nodes, None), "parent", None)
-        return text if text == "/" and self.looks.get(below, "-")[0] == "sub" else ""
+        return text if text == "/" and self.looks.get(below, PLAIN)[0] == "sub" else ""
 
     def _formula(self, element: Any) -> Any:
         def text(node: Any) -> str:
@@ -238,7 +228,7 @@ class _Walker:
         return ()
 
     def _is_read(self, element: Any) -> bool:
-        return self.looks.get(element, ("", 0))[0] not in (HIDDEN, BLANK, STRUCK)
+        return self.looks.get(element, PLAIN)[0] not in UNREAD
 
     def _field(self, element: Any) -> Any:
         if element.tag == "select":
@@ -257,9 +247,8 @@ class _Walker:
 
     def _list(self, element: Any) -> Steps:
         style = element.attr("type") or "1" if element.tag == "ol" else ""
-        first, step = (
-            (len(element.select(":scope > li")), -1) if "reversed" in element.attrs else (1, 1)
-        )
+        step = -1 if "reversed" in element.attrs else 1
+        first = len(element.select(":scope > li")) if step < 0 else 1
         self.numbers.append((style, itertools.count(_number(element, "start", first), step)))
         yield from element
         self.numbers.pop()

@@ -11,9 +11,11 @@ from turbohtml import Element, Text, cssom
 
 HIDDEN, BLANK, STRUCK = "hidden", "blank", "struck"  # the last two keep their room
 BLOCK, INLINE, ASIDE = "block", "inline", "aside"
-BETWEEN_NUMBERS, BETWEEN_WORDS = 1, 2
+UNREAD = HIDDEN, BLANK, STRUCK
+BETWEEN_NUMBERS, BETWEEN_WORDS = 1, 2  # where an element's edges are read as a space
+PLAIN = "", 0
 
-Look = tuple[str, int]  # one of those roles, "sup", "sub" or ""; and what its edges come between
+Look = tuple[str, int]  # an element's role, which may also be "sup" or "sub", and its edges
 Sheets = Callable[[str], Iterable[str]]  # from some CSS to the sheets that it imports, and itself
 
 _DEFAULTS = ":where(div, p, li) { display: block } :where([hidden]) { display: none }"
@@ -27,10 +29,10 @@ _BORROWED = {
 _RENAMED = re.compile(
     rf"(?i)(?<![\w.#-])(?:({')|('.join(_BORROWED.values())})|{'|'.join(_BORROWED)})\s*:"
 )
-_GROUP = regex.compile(r"@(media|supports|layer)([^{;]*)(\{((?:[^{}]++|(?3))*+)\})")
-_WIDE_SCREEN = re.compile(
-    r"(?i)(?:only|screen|all|and|not print|\((?:min-width|width *>)[^)]*\)|\s)*"
-)
+_GROUP = regex.compile(r"@(media|supports|layer)([^{;]*)(\{((?:[^{}]++|(?3))*+)\}?)")
+_WIDE = re.compile(r"(?i)(?:only|screen|all|and|not print|\((?:min-width|width *>)[^)]*\)|\s)*")
+# Other sheets, variables and nested rules.
+_NOT_COMPUTED = re.compile(r"@import|(?:display|align|top): *var\(|(?:\A|\})[^@{}]*\{[^{}]*\{")
 _PSEUDO = re.compile(r"::?(?:before|after)\s*$")
 _STATE = re.compile(r"(?i):(?:hover|focus|checked|target)|open|active|show|expand|select|visible")
 _SHOWS = re.compile(r"(?i)display: (?!none)|visibility: visible")
@@ -62,14 +64,12 @@ def looks_of(document: Any, sheets_of: Sheets | None) -> dict[Any, Look]:
     elements = document.select("*" if rules else "[style], [style] *, [hidden]")
     styles = functools.lru_cache(1000)(cssom.computed_style)
     looks = {element: _look(element, styles) for element in elements}
-    if not sheets_of and any("@import" in text for text in texts):  # which may raise any of these
-        for element in document.select("[class]"):
-            role, edge = looks.get(element, ("", 0))
+    if not sheets_of and any(map(_NOT_COMPUTED.search, texts)):  # so any class may part digits
+        for element in document.select("[class], [class] > span"):
+            role, edge = looks.get(element, PLAIN)
             looks[element] = role, edge or BETWEEN_NUMBERS
     controls = document.select("[aria-controls]")
-    opened = {
-        name for control in controls for name in (control.attr("aria-controls") or "").split()
-    }
+    opened = set(" ".join(control.attr("aria-controls") or "" for control in controls).split())
     for element in [element for element, (role, _) in looks.items() if role in (HIDDEN, BLANK)]:
         is_folded = element.matches(_FOLDED) or _FOLDED_CLASS.search(element.attr("class") or "")
         if element.matches(":has(> math)"):  # the source of a formula's picture
@@ -84,11 +84,9 @@ def _rules_for(document: Any, sheets: list[str]) -> str:
     named = document.select("[class], [id]") if sheets else ()
     names = " ".join(f"{element.attr('class')} {element.attr('id')}" for element in named)
     keys = {"", *names.lower().split()}
-    rules = (
-        sorted(rule for key in keys for rule in own.get(key, ()))
-        for own in map(_rules_by_name, sheets)
-    )
-    return "".join(text for sheet in rules for _, text in sheet)
+    indexes = map(_rules_by_name, sheets)
+    needed = (sorted(rule for key in keys for rule in index.get(key, ())) for index in indexes)
+    return "".join(text for rules in needed for _, text in rules)
 
 
 @functools.lru_cache(16)  # the chapters of a book share their sheets
@@ -100,11 +98,8 @@ def _rules_by_name(css: str) -> dict[str, list[tuple[int, str]]]:
         for rule in cssom.StyleSheet(_renamed(css)).rules
         for selector in re.split(r",(?![^()\[\]]*[)\]])", rule.selector_text)
     ]
-    unfolded = {
-        _name(selector)
-        for selector, style in rules
-        if _STATE.search(selector) and _SHOWS.search(style)
-    }
+    showing = (selector for selector, style in rules if _SHOWS.search(style))
+    unfolded = set(map(_name, filter(_STATE.search, showing)))
     by_name = defaultdict(list)
     for number, (selector, style) in enumerate(rules):
         name, (selector, is_pseudo) = _name(selector), _PSEUDO.subn("", selector)
@@ -134,7 +129,7 @@ def _ungrouped(css: str) -> str:
 
 
 def _is_for_screen(media: str) -> bool:
-    return any(map(_WIDE_SCREEN.fullmatch, media.split(",")))
+    return any(map(_WIDE.fullmatch, media.split(",")))
 
 
 def _renamed(css: str) -> str:
@@ -147,13 +142,15 @@ def _look(element: Any, styles: Callable[[Any], Any]) -> Look:
     display, layout = style["display"].lower(), outer["display"].lower()
     if display == "none":
         return HIDDEN, 0
-    if (is_struck := "line-through" in style["box-sizing"]) or _is_invisible(element, style, outer):
-        return STRUCK if is_struck else BLANK, BETWEEN_NUMBERS
+    if "line-through" in style["box-sizing"].lower():  # borrowed by text-decoration
+        return STRUCK, BETWEEN_NUMBERS
+    if _is_invisible(element, style, outer):
+        return BLANK, BETWEEN_NUMBERS
     is_placed = style["float"] != "none" or style["position"].lower() in ("absolute", "fixed")
     is_box = display.startswith("inline-")
     if is_placed or is_box:
         if _INITIAL.fullmatch(element.text) and not _lift(style):
-            return "", 0
+            return PLAIN
         if is_placed:
             return ASIDE, BETWEEN_WORDS
     is_item = layout.endswith(("flex", "grid", "-box"))
@@ -177,7 +174,7 @@ def _is_invisible(element: Any, style: Any, outer: Any) -> bool:
         inner = map(cssom.computed_style, element.iter_elements())
         return all(style["visibility"] != "visible" for style in inner)
     sight = "".join(f"{name}:{style[name]};" for name in _SIGHT if style[name] != outer[name])
-    is_still = style["z-index"] == style["min-height"] == "auto"
+    is_still = style["z-index"] == style["min-height"] == "auto"  # no transform, no transition
     return is_still and bool(_OUT_OF_SIGHT.search(sight)) and not element.select_one("*")
 
 
@@ -186,7 +183,7 @@ def _lift(style: Any) -> float:
     lift = _ems(style["vertical-align"])
     if style["position"].lower() == "relative":
         lift += _ems(style["bottom"]) - _ems(style["top"])
-    if move := _MOVE.search(style["z-index"]):
+    if move := _MOVE.search(style["z-index"]):  # borrowed by transform and the font's features
         lift += _ems(move[2]) if move[2] else -_ems(move[1])
     return lift
 

@@ -35,6 +35,13 @@ PAGES = {
         "<link rel=stylesheet href=a.css>10<i class=a>11</i> B<i class=b>ob</i>",
         ["10 11 Bob"],
     ),
+    "a variable": ("<style>.a { display: var(--b) }</style><p class=a><span>1</span>2", ["1 2"]),
+    "a nested rule": (
+        "<style>.a { b { display: block } }</style><p class=a>1<b class=c>2",
+        ["1 2"],
+    ),
+    "a first letter": ("<style>b::first-letter { display: none }</style><b>Ann</b>", ["Ann"]),
+    "a reversed list": ("<ol reversed><li>A<li>B</ol>", ["2. A", "1. B"]),
     "blocks by a style": (
         "<style>.plan span{display:block}</style><p class=plan><span>$10</span><span>20 users",
         ["$10", "20 users"],
@@ -137,6 +144,10 @@ MARKDOWN = {
     "a tag's name, and its end in code": (
         "<script name> runs.\n\n*Ann* has `</script>`.",
         ["<script name> runs.", "Ann has </script>."],
+    ),
+    "a tag closed paragraphs later": (
+        "Use <template> here.\n\nAnn\n\nEnd with </template>.",
+        ["Use <template> here.", "Ann", "End with ."],
     ),
     "a real script": ("<script>\nif (a <b) c\n\n</script>\n\nAnn", ["Ann"]),
     "tags with no end": ("| a |\n|-|\n| 1<br>2 <font color=red>3 |", ["a", "1 2 3"]),
