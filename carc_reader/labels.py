@@ -37,9 +37,18 @@ def rows_of(text: str) -> Iterator[list[Range]]:
             yield cells
 
 
-def without_label(text: str, start: int, end: int) -> Range:
+def labelled_cells(text: str, offset: int) -> Iterator[tuple[str, Range]]:
+    """Each label of the row at `offset`, and where its value stands."""
+    for cells in rows_of(text):
+        if cells[0][0] <= offset < cells[-1][1]:
+            for start, end in cells:
+                if label := _LABEL.match(text, start, end):
+                    yield label[1], (label.end(), end)
+
+
+def without_label(labels: list[Range], start: int, end: int) -> Range:
     """What a span within one cell has of the cell's value, which may be nothing."""
-    for first, last in label_ranges(text):
+    for first, last in labels:
         if first <= start < last:
             return min(last, end), end
     return start, end

@@ -3,10 +3,13 @@
 import re
 
 from carc_reader.documents.passages import PARAGRAPH_BREAK, SECTION_NUMBER, Passage
+from carc_reader.documents.terms import terms_of
+from carc_reader.labels import labelled_cells
 from carc_reader.raised import SHIFTED, with_whole_powers
 
 # Cut short, these say something else: H₂O, 1½, 1/2, 10:30, $32.8B, C++.
 _WHOLE = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9₀-₉¼-¾⅐-⅞]|(?<=\d)[.,/⁄:]\d)*(?:\+\+|#(?!\w))?")
+_STEM = 5  # letters, so that "arrive" names the column "Arrives"
 _PAGE = r"(?:\d{1,3}|[ivx]{1,6})"
 _NUMBERING = re.compile(
     rf"^[-–—(\[ ]*(?:{_PAGE}|{SECTION_NUMBER})[-–—)\] ]*$"
@@ -67,3 +70,21 @@ def is_unfitting(question: str, answer: str, sentence: str) -> bool:
     """Whether it has no number where one is asked for, or stands in a question itself."""
     lacks_number = _ASKS_FOR_A_NUMBER.search(question) and not _NUMBER.search(answer)
     return bool(lacks_number) or sentence.endswith("?")
+
+
+def is_in_another_column(question: str, text: str, start: int) -> bool:
+    """Whether the question asks for a cell of this row by its label, and not for the answer's.
+    A cell whose value the question gives is not asked for."""
+    if not (cells := list(labelled_cells(text, start))):
+        return False
+    mentioned = _stems(question)
+    asked = [
+        range(first, last)
+        for label, (first, last) in cells
+        if set() < _stems(label) <= mentioned and mentioned.isdisjoint(_stems(text[first:last]))
+    ]
+    return bool(asked) and not any(start in value for value in asked)
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:_STEM] for word in terms_of(text.lower())[0]}

@@ -12,8 +12,8 @@ from carc_reader.documents.passages import Passage, sentences_of
 from carc_reader.documents.prose import prose_of
 from carc_reader.documents.ranking import Signs, ranked
 from carc_reader.documents.terms import searchable
-from carc_reader.documents.wording import is_numbering, is_unfitting, widened
-from carc_reader.labels import without_label
+from carc_reader.documents.wording import is_in_another_column, is_numbering, is_unfitting, widened
+from carc_reader.labels import label_ranges, without_label
 from experiments.documents.fitting import fit
 from experiments.documents.questions import Asked
 
@@ -72,7 +72,11 @@ def test_a_rows_cells_are_read_as_sentences(documents):
 
 @pytest.mark.parametrize(
     ("question", "expected"),
-    [("What is the port of Dunlin?", "Kelmouth"), ("Which boat has the port Orness?", "Gannet")],
+    [
+        ("What is the port of Dunlin?", "Kelmouth"),
+        ("Which boat has the port Orness?", "Gannet"),
+        ("Which boat was built in 2003?", "Petrel"),
+    ],
 )
 def test_a_label_is_no_answer_nor_part_of_one(documents, question, expected):
     rows = "Boat|Port|Skipper|Built", "-|-|-|-", "Dunlin|Kelmouth|Orla Venn|1995"
@@ -100,7 +104,7 @@ def test_a_label_is_no_answer_nor_part_of_one(documents, question, expected):
 )
 def test_labels_are_told_from_values(text, expected):
     text, *span = marked(text)
-    assert text[slice(*without_label(text, *span))] == expected
+    assert text[slice(*without_label(label_ranges(text), *span))] == expected
 
 
 @pytest.mark.parametrize(
@@ -238,6 +242,28 @@ def test_an_answer_of_the_wrong_kind_is_noted():
     assert is_unfitting("How long is the lease?", "the tenant", "The tenant has a lease.")
     assert not is_unfitting("How long is the lease?", "a year", "The lease is for a year.")
     assert is_unfitting("Who pays?", "the tenant", "Does the tenant pay?")
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("When does the Coastal train arrive?", True),
+        ("When does the Coastal depart?", False),
+        ("When does the Coastal train leave?", False),
+        ("When does the one that arrives at 10:40 leave?", False),
+    ],
+)
+def test_an_answer_from_another_column_than_the_one_asked_for_is_noted(question, expected):
+    row, start, _ = marked("Train: Coastal | Departs: ⟦08:15⟧ | Arrives: 10:40")
+    assert is_in_another_column(question, row, start) == expected
+
+
+def test_a_table_gives_a_best_guess_where_the_model_prefers_its_labels(documents):
+    rows = "Country|Capital|Currency|Population", "-|-|-|-", "Norland|Vesk|crown|4.2 million"
+    asked = documents(
+        "\n".join([*rows, "Ostria|Palun|lira|11 million", "Tarvia|Medo|peso|800,000"])
+    )
+    assert asked.answer("Vesk is the capital of which country?", min_score=0).answer == "Norland"
 
 
 def test_the_fit_finds_scores_that_are_chances():
