@@ -74,18 +74,18 @@ def write_xhtml(writer: Writer, text: str, sheets_of: Sheets | None = None) -> N
 
 def _looks(document: Any, sheets_of: Sheets | None) -> dict[Any, Look]:
     """What the CSS gives, and what tags mean by themselves."""
-    looks = defaultdict(lambda: PLAIN, styles.looks_of(document, sheets_of))
+    looks = defaultdict(Look, styles.looks_of(document, sheets_of))
     for selector, edge in _EDGES.items():
         for element in document.select(selector):
-            looks[element] = looks[element][0], max(looks[element][1], edge)
+            looks[element] = looks[element]._replace(edge=max(looks[element].edge, edge))
     for selector, role in _ROLES.items():
         for element in document.select(selector):
-            if looks[element][0] not in UNREAD:
-                looks[element] = role, looks[element][1]
+            if looks[element].role not in UNREAD:
+                looks[element] = looks[element]._replace(role=role)
     for element in document.select(_UNREAD_IF_CLOSED):
         if element.source_location and element.source_location.end_tag:
-            looks[element] = styles.STRUCK, BETWEEN_NUMBERS
-    return looks | dict.fromkeys(document.select(_UNSEEN), (styles.HIDDEN, 0))
+            looks[element] = Look(styles.STRUCK, BETWEEN_NUMBERS)
+    return looks | dict.fromkeys(document.select(_UNSEEN), Look(styles.HIDDEN))
 
 
 class _Verbatim(Writer):
@@ -118,6 +118,7 @@ class _Walker:
         self.writer, self.place_of, self.looks = writer, place_of, looks
         self.line, self.follows_break = 1, False
         self.edge = 0  # the widest that was passed since the last text
+        self.setting = self.last_setting = PLAIN.setting  # of the text at hand, and of the last
         self.lead: list[Paragraph] = []  # an item's number or a term, waiting for its text
         self.terms: list[Paragraph] = []
         self.numbers: list[tuple[str, Iterator[int]]] = []  # of each open list: its style, and next
@@ -133,13 +134,14 @@ class _Walker:
 
     def read(self, element: Any) -> Steps:
         tag, source = element.tag, element.source_location
-        role, edge = self.looks.get(element, PLAIN)
+        role, edge, setting = self.looks.get(element, PLAIN)
+        outer, self.setting = self.setting, setting or self.setting
         if source:
             self.line = max(self.line, source.start_tag.end_line)
         self.edge = max(self.edge, edge)
         if role == ASIDE and type(self.writer) is Writer and self.writer.latest():
             # A note beside a sentence follows its paragraph.
-            self.looks[element] = styles.BLOCK, 0
+            self.looks[element] = Look(styles.BLOCK)
             aside = yield from self._apart(Writer(), [element])
             self.writer.asides += aside.take(0)
         elif role != styles.HIDDEN:
@@ -154,7 +156,7 @@ class _Walker:
                 yield from _READERS[tag](self, element) if tag in _READERS else element
             if is_block:
                 self.writer.end(is_heading=tag in _HEADINGS)
-        self.edge = max(self.edge, edge)
+        self.edge, self.setting = max(self.edge, edge), outer
         if source and source.end_tag:
             self.line = max(self.line, source.end_tag.end_line)
 
@@ -170,11 +172,12 @@ class _Walker:
         if text.strip():
             self.follows_break = False
             self._write_lead()
-        if self.edge and not text[:1].isspace():
+        widest = self.edge or BETWEEN_NUMBERS * (self.setting != self.last_setting)
+        if widest and not text[:1].isspace():
             meeting = f"{self.writer.latest()[-2:]}\n{text[:2]}"
-            if any(_PARTED[edge].search(meeting) for edge in range(1, self.edge + 1)):
+            if any(_PARTED[edge].search(meeting) for edge in range(1, widest + 1)):
                 self.writer.separate(" ")
-        self.edge = 0
+        self.edge, self.last_setting = 0, self.setting
         self.writer.add(text, self.place_of(self.line))
 
     def _write_lead(self) -> None:
@@ -216,7 +219,7 @@ class _Walker:
         if not (text := getattr(next(nodes, None), "data", "")).startswith("/"):
             return text
         below = getattr(next(nodes, None), "parent", None)
-        return text if text == "/" and self.looks.get(below, PLAIN)[0] == "sub" else ""
+        return text if text == "/" and self.looks.get(below, PLAIN).role == "sub" else ""
 
     def _formula(self, element: Any) -> Any:
         def text(node: Any) -> str:
@@ -228,7 +231,7 @@ class _Walker:
         return ()
 
     def _is_read(self, element: Any) -> bool:
-        return self.looks.get(element, PLAIN)[0] not in UNREAD
+        return self.looks.get(element, PLAIN).role not in UNREAD
 
     def _field(self, element: Any) -> Any:
         if element.tag == "select":

@@ -4,18 +4,15 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-import regex
 from turbohtml import Element, Text, cssom
 
 HIDDEN, BLANK, STRUCK = "hidden", "blank", "struck"  # the last two keep their room
 BLOCK, INLINE, ASIDE = "block", "inline", "aside"
 UNREAD = HIDDEN, BLANK, STRUCK
 BETWEEN_NUMBERS, BETWEEN_WORDS = 1, 2  # where an element's edges are read as a space
-PLAIN = "", 0
 
-Look = tuple[str, int]  # an element's role, which may also be "sup" or "sub", and its edges
 Sheets = Callable[[str], Iterable[str]]  # from some CSS to the sheets that it imports, and itself
 
 _DEFAULTS = ":where(div, p, li) { display: block } :where([hidden]) { display: none }"
@@ -29,7 +26,7 @@ _BORROWED = {
 _RENAMED = re.compile(
     rf"(?i)(?<![\w.#-])(?:({')|('.join(_BORROWED.values())})|{'|'.join(_BORROWED)})\s*:"
 )
-_GROUP = regex.compile(r"@(media|supports|layer)([^{;]*)(\{((?:[^{}]++|(?3))*+)\}?)")
+_GROUP = re.compile(r"@(media|supports|layer)([^@;]*)\{$")
 _WIDE = re.compile(r"(?i)(?:only|screen|all|and|not print|\((?:min-width|width *>)[^)]*\)|\s)*")
 # Other sheets, variables and nested rules.
 _NOT_COMPUTED = re.compile(r"@import|(?:display|align|top): *var\(|(?:\A|\})[^@{}]*\{[^{}]*\{")
@@ -46,6 +43,15 @@ _MOVE = re.compile(r"(?i)translate(?:Y\(|\([^,]*,)([^)]*)|\b(super|sups|subs?)\b
 _SPACES = "margin-left", "margin-right", "padding-left", "padding-right", "max-height"
 _EMS = {"px": 1 / 16, "pt": 1 / 12, "%": 0.01, "ex": 0.5}  # in each unit
 _LIFTS = {"super": 1, "sups": 1, "sub": -1, "subs": -1, "top": 0.15, "bottom": -0.15}
+
+
+class Look(NamedTuple):
+    role: str = ""  # one of the above, "sup" or "sub"
+    edge: int = 0
+    setting: tuple[str, float] | None = None  # its size and lift, unless they are its parent's
+
+
+PLAIN = Look()
 
 
 def looks_of(document: Any, sheets_of: Sheets | None) -> dict[Any, Look]:
@@ -66,16 +72,16 @@ def looks_of(document: Any, sheets_of: Sheets | None) -> dict[Any, Look]:
     looks = {element: _look(element, styles) for element in elements}
     if not sheets_of and any(map(_NOT_COMPUTED.search, texts)):  # so any class may part digits
         for element in document.select("[class], [class] > span"):
-            role, edge = looks.get(element, PLAIN)
-            looks[element] = role, edge or BETWEEN_NUMBERS
+            if looks.get(element, PLAIN) == PLAIN:
+                looks[element] = Look(edge=BETWEEN_NUMBERS)
     controls = document.select("[aria-controls]")
     opened = set(" ".join(control.attr("aria-controls") or "" for control in controls).split())
-    for element in [element for element, (role, _) in looks.items() if role in (HIDDEN, BLANK)]:
+    for element in [element for element, look in looks.items() if look.role in (HIDDEN, BLANK)]:
         is_folded = element.matches(_FOLDED) or _FOLDED_CLASS.search(element.attr("class") or "")
         if element.matches(":has(> math)"):  # the source of a formula's picture
-            looks[element] = "", BETWEEN_WORDS
+            looks[element] = Look("", BETWEEN_WORDS)
         elif is_folded or element.attr("id") in opened:
-            looks[element] = ASIDE, BETWEEN_WORDS
+            looks[element] = Look(ASIDE, BETWEEN_WORDS)
     return looks
 
 
@@ -120,12 +126,17 @@ def _name(selector: str) -> str:
 
 def _ungrouped(css: str) -> str:
     """turbohtml skips the rules in an @media, even one for any screen."""
-
-    def inside(group: Any) -> str:
-        applies = _is_for_screen(group[2]) if group[1] == "media" else "not" not in group[2].split()
-        return _ungrouped(group[4]) if applies else ""
-
-    return _GROUP.sub(inside, css)
+    kept, blocks = [], [(False, True)]  # of each open block: if it is a group, and if it applies
+    for piece in re.findall(r"[^{}]*[{}]?", css):
+        is_group, applies = blocks.pop() if piece.endswith("}") and blocks[1:] else blocks[-1]
+        if group := _GROUP.search(piece):
+            holds = _is_for_screen(group[2]) if group[1] == "media" else " not " not in group[2]
+            blocks.append((True, applies and holds))
+        elif piece.endswith("{"):
+            blocks.append((is_group := False, applies))
+        if applies and not (group or is_group):
+            kept.append(piece)
+    return "".join(kept)
 
 
 def _is_for_screen(media: str) -> bool:
@@ -141,31 +152,31 @@ def _look(element: Any, styles: Callable[[Any], Any]) -> Look:
     outer = styles(element.parent) if element.tag != "html" else style
     display, layout = style["display"].lower(), outer["display"].lower()
     if display == "none":
-        return HIDDEN, 0
+        return Look(HIDDEN)
     if "line-through" in style["box-sizing"].lower():  # borrowed by text-decoration
-        return STRUCK, BETWEEN_NUMBERS
+        return Look(STRUCK, BETWEEN_NUMBERS)
     if _is_invisible(element, style, outer):
-        return BLANK, BETWEEN_NUMBERS
+        return Look(BLANK, BETWEEN_NUMBERS)
     is_placed = style["float"] != "none" or style["position"].lower() in ("absolute", "fixed")
     is_box = display.startswith("inline-")
     if is_placed or is_box:
         if _INITIAL.fullmatch(element.text) and not _lift(style):
             return PLAIN
         if is_placed:
-            return ASIDE, BETWEEN_WORDS
+            return Look(ASIDE, BETWEEN_WORDS)
     is_item = layout.endswith(("flex", "grid", "-box"))
     if not (layout if is_item else display).startswith(("inline", "contents", "ruby")):
-        return BLOCK, 0
+        return Look(BLOCK)
     if element.tag in ("div", "p", "li"):
-        return INLINE, BETWEEN_WORDS
+        return Look(INLINE, BETWEEN_WORDS)
     lift, is_resized = _lift(style), style["font-size"] != outer["font-size"]
     is_spaced = is_box or is_item or any(_ems(style[name]) > 0 for name in _SPACES)
-    edge = BETWEEN_WORDS if is_spaced else BETWEEN_NUMBERS if lift or is_resized else 0
+    setting = (style["font-size"], lift) if lift or is_resized else None
     # Words are often nudged into line with an icon, and boxes with each other.
     is_far = abs(lift) > (0.1 if is_resized and not is_box else 0.16)
     if abs(lift) >= 1 or (is_far and not re.search(r"[^\W\d]{3}", element.text)):
-        return "sup" if lift > 0 else "sub", edge
-    return "", edge
+        return Look("sup" if lift > 0 else "sub", BETWEEN_WORDS * is_spaced, setting)
+    return Look("", BETWEEN_WORDS * is_spaced, setting)
 
 
 def _is_invisible(element: Any, style: Any, outer: Any) -> bool:

@@ -42,6 +42,11 @@ PAGES = {
     ),
     "a first letter": ("<style>b::first-letter { display: none }</style><b>Ann</b>", ["Ann"]),
     "a reversed list": ("<ol reversed><li>A<li>B</ol>", ["2. A", "1. B"]),
+    "one number in two runs": (
+        "<style>b, i { font-size: 9px } .up { position: relative; top: -0.33em }</style>"
+        "<b>19</b><i>31</i>, 10<b class=up>2</b><i class=up>4</i>, $9<b>99</b>",
+        ["1931, 10²⁴, $9 99"],
+    ),
     "blocks by a style": (
         "<style>.plan span{display:block}</style><p class=plan><span>$10</span><span>20 users",
         ["$10", "20 users"],
