@@ -75,6 +75,7 @@ def make_questions(**arguments: Any) -> None:
 @click.option("--dev", type=QUESTIONS, help="By default, the last tenth of --train is held out.")
 @kind_option
 @click.option("--recipe", default="fast", help="fast (default), cbt-ne, cbt-cn, cnn or dailymail.")
+@click.option("--init", metavar="M", help="A model to fine-tune, or 'bundled'.")
 @options.training_run
 def train(**arguments: Any) -> None:
     """Train a model, or go on from the checkpoint in --out. Prints the best dev accuracy."""

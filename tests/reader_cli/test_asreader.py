@@ -47,6 +47,12 @@ def test_from_training_to_an_ensemble_that_answers(tmp_path):
     assert places == {"Ann": [[0, 3]], "Bob": [[8, 11]]}
 
 
+def test_training_looks_for_the_model_to_fine_tune(tmp_path):
+    files = f"--train={NEWS}", f"--out={tmp_path / 'run'}", f"--init={tmp_path / 'absent.keras'}"
+    result = invoke(main, "train", *files)
+    assert result.exit_code == 1 and "absent.keras: there is no such" in result.stderr
+
+
 @pytest.mark.parametrize(("baseline", "accuracy"), [("frequency", 25), ("word-distance", 75)])
 def test_a_baseline_is_scored_and_plotted(tmp_path, baseline, accuracy):
     """Bob is the more frequent, and Ann is the one who left."""
