@@ -1,6 +1,9 @@
 """A deck's visible slides as HTML, each with its speaker's notes."""
 
+import functools
+import math
 from html import escape
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from reader_formats import office
@@ -11,11 +14,22 @@ from reader_formats.paragraphs import Writer
 from reader_formats.symbols import PRIVATE, in_font
 
 _TITLES = "title", "ctrTitle"
-_FURNITURE = "sldNum", "dt", "hdr", "sldImg"
+_FURNITURE = "sldNum", "sldImg"
 _NUMBERS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
+_ACROSS, _DOWN = 0, 1
+
+
+class _Placed(NamedTuple):
+    shape: Element
+    start: tuple[float, float]  # across and down
+    size: tuple[float, float]
 
 
 def write_slides(writer: Writer, content: bytes) -> None:
+    @functools.cache
+    def models_of(layout: str) -> list[Element]:
+        return [*map(archive.xml, [layout, *parts_of(archive.links(layout), "slideMaster")])]
+
     archive, pictures = Archive(content), []
     listed = archive.links(main := archive.main_part())
     for number, entry in enumerate(archive.xml(main).findall("sldIdLst/sldId"), start=1):
@@ -23,6 +37,9 @@ def write_slides(writer: Writer, content: bytes) -> None:
             writer.warnings.append(f"slide {number} is missing")
         elif (slide := archive.xml(link.part)).get("show") not in office.NO:
             links, start = archive.links(link.part), len(writer.paragraphs)
+            models = [page for part in parts_of(links, "slideLayout") for page in models_of(part)]
+            for group in [*slide.iter("spTree"), *slide.iter("grpSp")]:
+                group[:] = _in_reading_order(group, models)
             for page in (slide, *map(archive.xml, parts_of(links, "notesSlide"))):
                 write_html(writer, _html(page, archive, links), lambda _, n=number: n)  # type: ignore[misc]
             if len(writer.paragraphs) == start and slide.find(".//pic") is not None:
@@ -31,13 +48,11 @@ def write_slides(writer: Writer, content: bytes) -> None:
 
 
 def _html(element: Element, archive: Archive, links: dict[str, Link]) -> str:
-    def inner(children: Element | list[Element]) -> str:
+    def inner(children: Element) -> str:
         return "".join([_html(child, archive, links) for child in children])
 
     match element.tag:
-        case "spTree" | "grpSp" if not _is_unseen(element):
-            return inner(_in_reading_order(element))
-        case "sp" | "graphicFrame" if not _is_unseen(element):
+        case "grpSp" | "sp" | "graphicFrame" if not _is_unseen(element):
             if _role(element) in _TITLES:
                 return office.block("h1", " ".join(map(inner, element.iter("p"))))
             return inner(element)
@@ -75,18 +90,61 @@ def _is_unseen(shape: Element) -> bool:
     return _role(shape) in _FURNITURE or value(shape, "*/cNvPr", "hidden") not in ("", *office.NO)
 
 
-def _in_reading_order(group: Element) -> list[Element]:
-    """The title, and then the shapes as they are stacked, which is how screen readers go too."""
-    return sorted(group, key=lambda shape: _role(shape) not in _TITLES)
+def _in_reading_order(group: Element, models: list[Element]) -> list[Element]:
+    """The title, and then from the top. Shapes that stand in columns go a column at a time."""
+    titles = [shape for shape in group if _role(shape) in _TITLES]
+    others = [shape for shape in group if shape not in titles]
+    has_text = [x for x in others if x.find(".//t") is not None or x.tag == "graphicFrame"]
+    sections: list[list[_Placed]] = []
+    for row in _parted([_placed(shape, models) for shape in has_text], _DOWN):
+        if sections and len(_parted(sections[-1] + row, _ACROSS)) > 1:
+            sections[-1] += row
+        else:
+            sections.append(row)
+    for section in sections:
+        first, *rest = columns = _parted(section, _ACROSS)
+        # Narrow shapes, each beside a wide one, are its labels.
+        widths = [max(placed.size[_ACROSS] for placed in column) for column in columns]
+        are_labels = rest and len(first) == len(rest[0]) and widths[0] < 0.6 * widths[1]
+        axis = _ACROSS if are_labels else _DOWN
+        for line in _parted(section, _DOWN) if are_labels else columns:
+            titles += [placed.shape for placed in sorted(line, key=lambda x: x.start[axis])]
+    return titles + [shape for shape in others if shape not in has_text]
+
+
+def _placed(shape: Element, models: list[Element]) -> _Placed:
+    """A placeholder that was never moved stands where its layout, or their master, has it."""
+    frames = [shape.find(".//xfrm")]
+    for model, key in zip(models, ("idx", "type"), strict=False):
+        if shape.find("*/nvPr/ph") is not None:
+            wanted = value(shape, "*/nvPr/ph", key) or "body"
+            twins = (x for x in model.iter("sp") if value(x, "*/nvPr/ph", key) == wanted)
+            frames += (twin.find("spPr/xfrm") for twin in twins)
+    frame = next((frame for frame in frames if frame is not None), None)
+    x, y = (float(value(frame, "off", name) or 0) for name in ("x", "y"))
+    width, height = (float(value(frame, "ext", name) or 0) for name in ("cx", "cy"))
+    return _Placed(shape, (x, y), (width, height))
+
+
+def _parted(shapes: list[_Placed], axis: int) -> list[list[_Placed]]:
+    """As rows or columns. Boxes are larger than their text, so their edges may overlap."""
+    parts, end = list[list[_Placed]](), -math.inf
+    for placed in sorted(shapes, key=lambda placed: placed.start[axis]):
+        start, size = placed.start[axis], placed.size[axis]
+        if start + 0.1 * size > end:
+            parts.append([])
+        parts[-1].append(placed)
+        end = max(end, start + 0.9 * size)
+    return parts
 
 
 def _run(element: Element) -> str:
-    if value(element, "rPr", "strike") not in ("", "noStrike") or element.get("type") == "slidenum":
-        return ""
     text = element.findtext("t", "")
     text = PRIVATE.sub(lambda found: in_font(found[0], value(element, "rPr/sym", "typeface")), text)
     lift = float(value(element, "rPr", "baseline").rstrip("%") or 0)
     html = escape(in_font(text, value(element, "rPr/latin", "typeface")))
+    if value(element, "rPr", "strike") not in ("", "noStrike"):
+        return f"<del>{html}</del>"
     return office.run(html, "sup" if lift > 0 else "sub" if lift < 0 else "")
 
 

@@ -1,6 +1,8 @@
 """A table of any format as paragraphs: a row each, whose cells are named by their headers."""
 
+import itertools
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from reader_formats.paragraphs import BETWEEN_CELLS, Paragraph, Writer
@@ -26,27 +28,94 @@ Row = dict[int, Cell]  # the filled cells, by their first column
 Labels = dict[int, str]
 
 
-def cell_of(text: str, place: int, is_header: bool = False) -> Cell:
+class LooseRow(NamedTuple):
+    """Of a sheet or a page, which says neither where a table begins nor which is its header."""
+
+    cells: Row
+    is_bold: bool
+    follows_gap: bool
+
+
+def cell_of(text: str, place: int, is_header: bool = False, width: int = 1) -> Cell:
     words = " ".join(text.split())
-    return Cell([Paragraph(words, [(0, place)], False)] if words else [], is_header)
+    return Cell([Paragraph(words, [(0, place)], False)] if words else [], is_header, width)
 
 
 def write_table(writer: Writer, cells: list[list[Cell]]) -> None:
-    rows = _placed(cells)
+    """`cells` has the rows as HTML lists them: a merged cell is only in its first row."""
+    first = _header_of(rows := _placed(cells))
+    _write_rows(writer, rows, [first] if first else [])
+
+
+def write_stacked(writer: Writer, rows: list[LooseRow]) -> None:
+    """Tables that stand one above another, each with its own header or, in doubt, with none."""
+    table, headers, any_header = list[LooseRow](), list[Row](), False
+    for block in _blocks(rows):
+        wide = [row for row in block if len(row.cells) > 1]
+        own = _evident_headers(wide)
+        if wide and (own or not (headers and _goes_on(table, wide[0].cells))):
+            _write_rows(writer, [row.cells for row in table], headers)
+            guessed = None if own or any_header else _header_of([row.cells for row in block])
+            table, headers = [], [guessed] if guessed else own
+            any_header |= bool(headers)
+        table += block
+    _write_rows(writer, [row.cells for row in table], headers)
+
+
+def _blocks(rows: list[LooseRow]) -> Iterator[list[LooseRow]]:
+    """Cut where another table may begin: at a gap, or at a bold row unlike its neighbours."""
+    start, wide = 0, list[Row]()
+    for at, row in enumerate(rows):
+        is_cut, is_wide = row.follows_gap, len(row.cells) > 1
+        if row.is_bold and at and not rows[at - 1].is_bold and _names_columns(row.cells, {}):
+            is_cut |= any(_kinds(x.cells) != _kinds(row.cells) for x in rows[at - 1 : at + 2])
+        awaits_rows = len(wide) == 1 and _names_columns(wide[0], {})  # so it may be a header
+        if is_cut and (not awaits_rows or (row.is_bold and is_wide)):
+            yield rows[start : (start := at)]
+            wide = []
+        if is_wide:
+            wide.append(row.cells)
+    yield rows[start:]
+
+
+def _evident_headers(wide: list[LooseRow]) -> list[Row]:
+    """The bold rows that lead the others, or else a row of names that stands over numbers."""
+    rows = [row.cells for row in wide[:20]]
+    bold = itertools.takewhile(lambda row: row.is_bold and _names_columns(row.cells, {}), wide)
+    count = len(list(bold))
+    if 0 < count < len(rows) and len(set().union(*rows[:count])) > 0.6 * len(rows[count]):
+        return rows[:count]
     first = _header_of(rows)
-    labels, is_in_header = Labels(), False
+    return [first] if first and _heads_numbers(first, rows[rows.index(first) + 1 :]) else []
+
+
+def _goes_on(table: list[LooseRow], row: Row) -> bool:
+    """Whether a row is like those above the gap. One of words is also like a plain header."""
+    kinds, above = _kinds(row), [_kinds(x.cells) for x in table[-50:] if not x.is_bold]
+    if any(map(_is_number, row.values())):
+        return any(kinds <= other for other in above)
+    return kinds in above and any(x.is_bold and len(x.cells) > 1 for x in table[:5])
+
+
+def _kinds(row: Row) -> set[tuple[int, bool]]:
+    return {(column, _is_number(cell)) for column, cell in row.items()}
+
+
+def _write_rows(writer: Writer, rows: list[Row], headers: list[Row]) -> None:
+    labels, above = Labels(), Row()  # the row above, if it is a header
     for row in rows:
-        if (len(row) == 1 and row is not first) or any(map(_holds_a_page, row.values())):
-            for paragraph in (each for cell in row.values() for each in cell.paragraphs):
+        is_header = any(row is header for header in headers)
+        if (len(row) == 1 and not is_header) or any(map(_holds_a_page, row.values())):
+            for paragraph in (paragraph for cell in row.values() for paragraph in cell.paragraphs):
                 writer.copy(paragraph)
                 writer.end(paragraph.is_heading)
             continue
         # Further down, a row of totals is often marked as a header too.
-        is_header = row is first or (_is_marked(row) and (is_in_header or names_columns(row, {})))
-        if is_header:
-            labels = _labels(row, labels if is_in_header else {})
+        is_header |= _is_marked(row) and bool(above or _names_columns(row, {}))
+        if is_header := is_header or _divides(above, row):
+            labels = _labels(row, labels if above else {})
         _write_row(writer, row, {} if is_header else labels)
-        is_in_header = is_header
+        above = row if is_header else {}
 
 
 def after_label(label: str) -> str:
@@ -90,22 +159,36 @@ def _header_of(rows: list[Row]) -> Row | None:
     for at, row in enumerate(rows[:-1]):
         if _is_marked(row):
             return row
-        if len(row) > max(1, 0.6 * width):
+        if len(row) > max(1, 0.6 * width) or (len(row) > 1 and _divides(row, rows[at + 1])):
             below = rows[at + 1 : at + 20]
             is_plain = not any(x.is_header or x.text.endswith(":") for x in row.values())
             # Two columns are as often names and their values, unless one is all numbers.
-            is_grid = width > 2 or (
-                len(below) > 1 and any(all(_is_number(x.get(at)) for x in below) for at in row)
-            )
-            return row if is_plain and is_grid and names_columns(row, below[0]) else None
+            is_grid = width > 2 or (len(below) > 1 and _heads_numbers(row, below))
+            return row if is_plain and is_grid and _names_columns(row, below[0]) else None
     return None
+
+
+def _heads_numbers(row: Row, below: list[Row]) -> bool:
+    return any(all(_is_number(other.get(column)) for other in below) for column in row)
+
+
+def _divides(header: Row, row: Row) -> bool:
+    """Whether a row does nothing but name the columns that a header's merged cells span."""
+    spans = [range(at, at + cell.width) for at, cell in header.items() if cell.width > 1]
+    new = (
+        [at for at, cell in row.items() if at not in header or header[at].text != cell.text]
+        if spans
+        else []
+    )
+    is_under = len(new) > len(spans) and all(any(at in span for span in spans) for at in new)
+    return is_under and _names_columns(row, {})
 
 
 def _is_number(cell: Cell | None) -> bool:
     return bool(cell and _NUMBER.match(cell.text))
 
 
-def names_columns(row: Row, below: Row) -> bool:
+def _names_columns(row: Row, below: Row) -> bool:
     def is_year(cell: Cell | None) -> bool:
         return bool(cell and _YEAR.fullmatch(cell.text))
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from carc_reader.data_files.rows.fields import fields_among, key_of, listing
 from reader_core.errors import InputError
 from reader_core.files.formulas import unguarded
 from reader_formats.workbooks.reading import sheets
+from reader_formats.workbooks.sheet import DATA, Sheet
 
 MAX_HEADER_LINE = 100
 MAX_CELL_LENGTH = 2**31 - 1  # the most that `csv` allows everywhere; its default is 131,072
@@ -20,13 +22,19 @@ Doubt = Callable[[str, str], None]  # takes what is odd, and its place
 
 
 class Table(NamedTuple):
-    """The header, and the rows below it that are not empty, each as wide as the header."""
+    """The header, and the rows below it that are not empty, each as wide as the header.
+
+    They are what may be copied to another file. Where a sheet hides some rows or columns, `whole`
+    has those too.
+    """
 
     header: list[str]
     rows: list[Row]
+    whole: "Table | None" = None
 
     def records(self) -> Iterator[tuple[str, dict[str, str]]]:
-        return ((place, dict(zip(self.header, cells, strict=True))) for place, cells in self.rows)
+        header, rows, _ = self.whole or self
+        return ((place, dict(zip(header, cells, strict=True))) for place, cells in rows)
 
 
 def read_separated(text: str, needs: Needs, doubt: Doubt) -> Table:
@@ -48,18 +56,47 @@ def read_separated(text: str, needs: Needs, doubt: Doubt) -> Table:
 
 
 def read_workbook(content: bytes, needs: Needs, doubt: Doubt) -> Table:
-    """The first visible sheet that has the header. A filter left on must lose no questions."""
-    book = list(sheets(content, hidden_cells=True))
+    """The first visible sheet that has the header."""
+    book = list(sheets(content, DATA))
     tops = {
         (index, top): cells
         for index, sheet in enumerate(book)
-        for top, (_, cells) in enumerate(sheet.rows[:MAX_HEADER_LINE])
+        for top, (_, cells) in enumerate(itertools.islice(_sheet_rows(sheet), MAX_HEADER_LINE))
     }
     index, top = _find_header(tops, needs)
-    name, rows = book[index]
+    sheet = book[index]
     for other in {at[0]: None for at in tops if at[0] != index and not _missing(tops[at], needs)}:
-        doubt(f"sheets that are not read, since {name!r} is", repr(book[other].name))
-    return _table([(f"row {number}", cells) for number, cells in rows[top:]], needs, doubt)
+        doubt(f"sheets that are not read, since {sheet.name!r} is", repr(book[other].name))
+    for what, row in sheet.doubts.items():
+        doubt(what, f"sheet {sheet.name!r}, row {row}")
+    return _without_hidden(_table(list(_sheet_rows(sheet))[top:], needs, doubt), sheet, doubt)
+
+
+def _filled_columns(sheet: Sheet) -> list[int]:
+    return sorted(set().union(*sheet.rows.values()))
+
+
+def _sheet_rows(sheet: Sheet) -> Iterator[Row]:
+    """All equally wide, and without empty rows and columns."""
+    columns = _filled_columns(sheet)
+    DATA.require_room(len(sheet.rows) * len(columns))
+    for number, cells in sorted(sheet.rows.items()):
+        yield f"row {number}", [cells.get(column, "") for column in columns]
+
+
+def _without_hidden(whole: Table, sheet: Sheet, doubt: Doubt) -> Table:
+    """A CSV can't hide anything, so a copy would show what the workbook's owner hid."""
+    is_shown = [column not in sheet.hidden["column"] for column in _filled_columns(sheet)]
+    hidden_places = {f"row {number}" for number in sheet.hidden["row"] & sheet.rows.keys()}
+    if all(is_shown) and not hidden_places:
+        return whole
+    rows = []
+    for place, cells in whole.rows:
+        if place in hidden_places:
+            doubt("hidden rows, which are read but never copied to a CSV", place)
+        else:
+            rows.append((place, list(itertools.compress(cells, is_shown))))
+    return Table(list(itertools.compress(whole.header, is_shown)), rows, whole)
 
 
 def _missing(headings: Sequence[str], needs: Needs) -> list[str]:

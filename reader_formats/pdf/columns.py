@@ -97,6 +97,7 @@ def _read(grid: list[Line]) -> Iterator[Span | Table]:
             a.order < b.order for a, b in itertools.pairwise(x for y in parted for x in y)
         )
         yield from by_column if is_by_row else sorted(by_column, key=lambda span: span.order)
+        yield from [joined(texts[0])] if counts_lines else ()
         return
     rows = _rows(grid)
     stop = max(at for at, row in enumerate(rows, start=1) if sum(map(bool, row)) > 1)
@@ -106,7 +107,11 @@ def _read(grid: list[Line]) -> Iterator[Span | Table]:
 
 def _rows(grid: list[Line]) -> Table:
     most = max(map(len, grid))
-    columns = _columns([span for line in grid if len(line) == most for span in line])
+    full = [line for line in grid if len(line) == most]
+    if len(columns := _columns([span for line in full for span in line])) < most:
+        # As where names are set to the left over numbers set to the right, with no gutter.
+        places = zip(*full, strict=True)
+        columns = [(min(x.left for x in spans), max(x.right for x in spans)) for spans in places]
     drops = [_drop(above, line) for above, line in itertools.pairwise(grid)]
     between_rows = sorted(drops)[len(drops) * 3 // 4]
     rows: Table = []
@@ -115,6 +120,7 @@ def _rows(grid: list[Line]) -> Table:
         for span in line:
             overlaps = [min(span.right, right) - max(span.left, left) for left, right in columns]
             cells[overlaps.index(max(overlaps))].append(span)
+        cells = [[joined(cell)] if cell else [] for cell in cells]
         if rows and _goes_on(rows[-1], cells, drop, between_rows):
             rows[-1] = [above + cell for above, cell in zip(rows[-1], cells, strict=True)]
         else:
@@ -130,4 +136,5 @@ def _goes_on(row: list[list[Span]], line: list[list[Span]], drop: float, usual: 
     is_whole = all(line) or len(pairs) == sum(map(bool, row)) > 1
     runs_on = not line[0] or line[0][0].text[0].islower() or line[0][0].text[0] == "("
     is_new = sum(" " not in above.text and above.text[-1].isalnum() for above, _ in pairs) > 1
-    return drop < max(0.95, 0.85 * usual) or (runs_on and not is_whole and not is_new)
+    is_close = drop < 0.95 or (drop < 0.85 * usual and not (is_whole and is_new))
+    return is_close or (runs_on and not is_whole and not is_new)

@@ -151,7 +151,8 @@ def _not_struck(words: list[Word], strokes: list[Box]) -> list[Word]:
         if word not in struck:
             kept.append(word)
         elif kept and abs(kept[-1].baseline - word.baseline) < 1:  # the gap is no column's
-            kept[-1] = kept[-1]._replace(right=max(kept[-1].right, word.right))
+            text = kept[-1].text + " " * kept[-1].text[-1].isdigit()
+            kept[-1] = kept[-1]._replace(text=text, right=max(kept[-1].right, word.right))
     return kept if struck else words
 
 

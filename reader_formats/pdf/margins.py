@@ -14,7 +14,7 @@ _NAMED_PAGE = re.compile(r"\bpage \d+(?: of \d+)?$", re.IGNORECASE)
 
 def furniture(pages: list[Page], spans: list[list[Span]], size: float) -> dict[Span, Span | None]:
     """The spans that are no part of the running text, each with what is kept in its place.
-    Only a page's number is lost, and a line that was kept before, letter for letter."""
+    Nothing is lost but a head that was kept before, and a page's number that is its place."""
     all_lines = [lines for own in spans if (lines := lines_of(own))]
     outer = (x for lines in all_lines for line in lines[:3] + lines[-3:] for x in line)
     steps = Counter(step for step, _ in {(_step(span), span.page) for span in outer})
@@ -28,13 +28,16 @@ def furniture(pages: list[Page], spans: list[list[Span]], size: float) -> dict[S
         height = (line[0].baseline - page.bottom) / (page.top - page.bottom)
         is_in_margin = not _MARGIN < height < 1 - _MARGIN
         for span in line if is_in_margin or len(line) == 1 else ():
-            if _step(span) in (0, *counting):
-                found[span] = None
+            if (step := _step(span)) in (0, *counting):
+                is_sure = _NAMED_PAGE.search(span.text) or (is_in_margin and step in counting)
+                plain = span._replace(size=size, is_bold=False)  # and so no heading
+                found[span] = None if is_sure and _is_its_place(span.text, span.page) else plain
         rest = [span for span in line if span not in found]
         if rest and is_in_margin and (head := joined(rest)).size < 1.15 * size:
-            heads.append(
-                (rest, head._replace(text=_NAMED_PAGE.sub("", head.text).strip() or head.text))
-            )
+            named = _NAMED_PAGE.search(head.text)
+            if named and named.start() and _is_its_place(named[0], head.page):
+                head = head._replace(text=head.text[: named.start()].strip())
+            heads.append((rest, head))
     counts, seen = Counter(_pattern(head) for _, head in heads), set()
     for line, head in heads:
         if counts[_pattern(head)] >= min(3, max(2, len(pages))):
@@ -62,6 +65,10 @@ def _step(span: Span) -> int | None:
         return None
     is_sure = _NAMED_PAGE.search(span.text) or not found[1].isdigit()
     return 0 if is_sure else int(found[1]) - span.page
+
+
+def _is_its_place(number: str, page: int) -> bool:
+    return re.findall(r"\d+", number)[:1] == [str(page)]
 
 
 def _pattern(head: Span) -> tuple[str, int]:

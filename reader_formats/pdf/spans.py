@@ -64,7 +64,8 @@ def joined(line: Line) -> Span:
     pieces = [line[0].text]
     for before, span in itertools.pairwise(line):
         is_far = span.left - before.right > 2.5 * span.size and not before.text.endswith(":")
-        pieces += BETWEEN_CELLS if is_far else " ", span.text
+        are_numbers = (before.text[-1] + span.text[0]).isdecimal()
+        pieces += BETWEEN_CELLS if is_far or are_numbers else " ", span.text
     longest = max(line, key=lambda span: len(span.text))
     return longest._replace(text="".join(pieces), left=line[0].left, right=line[-1].right)
 
@@ -100,11 +101,11 @@ def _text(words: list[Word], main: Word) -> str:
     text, pieces = "", [(shift, gap, "".join(own)) for shift, gap, own in runs]
     for (shift, gap, own), following in zip(pieces, [*pieces[1:], (0, "", "")], strict=True):
         text += gap
-        if shift and len(own) <= notation.LONGEST_SHIFT:
-            before, after = text[-30:], following[1] + following[2]
-            own = (
-                notation.raised(own, before, after) if shift > 0 else notation.lowered(own, before)
-            )
+        if shift and len(own) > notation.LONGEST_SHIFT:
+            own = f" {own} "
+        elif shift:
+            write = notation.raised if shift > 0 else notation.lowered
+            own = write(own, text[-30:], following[1] + following[2])
         text += own
     return " ".join(text.split()) or words[0].text
 

@@ -13,13 +13,14 @@ from reader_formats.pdf.margins import furniture
 from reader_formats.pdf.spans import Span, spans_of
 from reader_formats.pdf.words import Page, pages_of
 from reader_formats.plain import BULLET
-from reader_formats.tables import Cell, names_columns, write_table
+from reader_formats.tables import Cell, LooseRow, write_stacked
 
 _WORD = re.compile(r"\w+")
 _BROKEN_WORD = re.compile(r"(\w{1,50})-$")
 _SENTENCE_ENDS = (*".!?:", '."', ".”", ".)", ".]", "。")
 _NOTE_MARKS = (*"⁰¹²³⁴⁵⁶⁷⁸⁹∗†‡",)
 _NOTE_OR_CAPTION = re.compile(rf"[*{''.join(_NOTE_MARKS)}]|(?:Fig\.|Figure|Table) \d+\b")
+_LINE_NUMBERS = re.compile(r"\d+(?: \| \d+){4,}")
 
 Block = Span | Table
 
@@ -42,7 +43,7 @@ def write_pdf(writer: Writer, content: bytes) -> None:
         if isinstance(group[0], Span):
             spellings.write(writer, group, _is_heading(group, size))
         else:
-            write_table(writer, list(_cells(writer, group, spellings)))
+            write_stacked(writer, list(_rows(writer, group, spellings)))
 
 
 def _is_heading(lines: list[Span], size: float) -> bool:
@@ -67,7 +68,8 @@ def _blocks(
         for block in blocks_of([span for span in spans if span not in apart]):
             small = block.text if isinstance(block, Span) and block.size < 0.95 * size else ""
             is_note = bool(small and (is_note or _NOTE_OR_CAPTION.match(small)))
-            yield block, "notes" if is_note else "body"
+            is_count = isinstance(block, Span) and _LINE_NUMBERS.fullmatch(block.text)
+            yield block, "notes" if is_note or is_count else "body"
         yield from ((head, head) for head in kept if head.baseline <= middle)
         for angle in sorted({word.angle for word in page.words} - {0}):
             yield from ((block, angle) for block in blocks_of(_spans(page, number, angle)))
@@ -123,23 +125,24 @@ def _ends_paragraph(line: Span, following: Span, neighbours: list[Span], pitch: 
     )
 
 
-def _cells(writer: Writer, parts: list[Table], spellings: "_Spellings") -> Iterator[list[Cell]]:
-    def texts(row: list[list[Span]]) -> list[str]:
-        return [span.text for cell in row for span in cell]
-
+def _rows(writer: Writer, parts: list[Table], spellings: "_Spellings") -> Iterator[LooseRow]:
     def cell_of(lines: list[Span]) -> Cell:
         start = len(writer.paragraphs)
         spellings.write(writer, lines)
         return Cell(writer.take(start))
 
+    header = [span.text for cell in parts[0][0] for span in cell]
     for part in parts:
-        is_repeated = part is not parts[0] and texts(part[0]) == texts(parts[0][0])
-        is_header = not is_repeated
-        for row in part[1:] if is_repeated else part:
-            cells = [cell_of(lines) for lines in row]
-            is_bold = all(span.is_bold for cell in row for span in cell) and row is not part[-1]
-            is_header = is_header and is_bold and names_columns(dict(enumerate(cells)), {})
-            yield [cell._replace(is_header=is_header) for cell in cells]
+        spans = [[span for cell in row for span in cell] for row in part]
+        heights = [[span.baseline for span in row] for row in spans]
+        gaps = [min(above) - max(below) for above, below in itertools.pairwise(heights)]
+        usual = statistics.median_low(gaps or [0])
+        for row, own, gap in zip(part, spans, [None, *gaps], strict=True):
+            if gap is None and part is not parts[0] and [span.text for span in own] == header:
+                continue
+            cells = {at: cell for at, cell in enumerate(map(cell_of, row)) if cell.paragraphs}
+            is_bold = all(span.is_bold for span in own)
+            yield LooseRow(cells, is_bold, is_bold if gap is None else gap > 1.5 * usual)
 
 
 class _Spellings:

@@ -1,7 +1,7 @@
-"""The cells of an `.xlsx` workbook (ECMA-376 part 1, 18), strict or not.
+"""The sheets of an `.xlsx` workbook (ECMA-376 part 1, 18), strict or not.
 
-calamine gives no formats, and openpyxl refuses a whole file for an oddity in its fonts, margins or
-views. So this reads the four parts that hold text, and no others.
+openpyxl refuses a whole file for an oddity in its fonts, margins or views. So this reads the parts
+that bear on the text, and no others.
 """
 
 import datetime
@@ -14,7 +14,8 @@ from typing import Any
 
 from lxml import etree
 
-from reader_formats.workbooks.cell_formats import BUILT_IN, shown
+from reader_formats.workbooks.cell_formats import BUILT_IN
+from reader_formats.workbooks.sheet import UNSAVED, Purpose, Runs, Sheet, Style
 
 _YES = "1", "true"
 _ESCAPED = re.compile(r"_x(00[0-9A-F]{2})_")
@@ -23,96 +24,152 @@ _DAY_ZERO = datetime.datetime(1899, 12, 30)
 
 
 class Workbook:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
-        self._names = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
-        self._strings = list(map(_text, self._elements("sharedStrings.xml", "si")))
-        self._codes = self._format_codes()
-        properties = self._elements("workbook.xml", "workbookPr")
-        self._from_1904 = any(each.get("date1904") in _YES for each in properties)
+    """`parts` has the archive's entries by their lower-cased names."""
 
-    def visible_sheets(self) -> Iterator[tuple[str, Iterator[tuple[int, int, str, bool]]]]:
-        links = self._elements("_rels/workbook.xml.rels", "Relationship")
-        parts = {each.get("Id"): each.get("Target") for each in links}
-        for sheet in self._elements("workbook.xml", "sheet"):
-            if sheet.get("state", "visible") == "visible":
-                [link] = (value for name, value in sheet.items() if name.endswith("}id"))
-                if not self._name(parts[link]):
-                    raise ValueError(f"{parts[link]} is missing")
-                yield sheet.get("name", ""), self._cells(parts[link])
+    def __init__(self, archive: zipfile.ZipFile, parts: dict[str, zipfile.ZipInfo]) -> None:
+        self._archive, self._parts = archive, parts
+        book = etree.parse(archive.open(parts["xl/workbook.xml"]))
+        self._listed, self._styles = book.findall("{*}sheets/*"), self._read_styles()
+        self._from_1904 = any(x.get("date1904") in _YES for x in book.iter("{*}workbookPr"))
+        self._is_stale = any(x.get("fullCalcOnLoad") in _YES for x in book.iter("{*}calcPr"))
 
-    def _cells(self, part: str) -> Iterator[tuple[int, int, str, bool]]:
-        """Each with its row and column, from 1, and whether one of them is hidden."""
-        hidden_columns: set[int] = set()
+    def visible_sheets(self, purpose: Purpose) -> Iterator[Sheet]:
+        links = self._links("xl/workbook.xml")
+        names = {
+            links[link]: node.get("name", "")
+            for node in self._listed
+            for attribute, link in node.items()
+            if attribute.endswith("}id") and node.get("state", "visible") == "visible"
+        }
+        cells = 0
+        for file in (self._archive.open(self._parts[part]) for part in names):
+            while xml := file.read(2**20):  # counting takes a hundredth of the time of parsing
+                purpose.require_room(cells := cells + xml.count(b"</v>") + xml.count(b"</is>"))
+        self._strings = list(map(_text, self._elements("xl/sharedstrings.xml", "si")))
+        for part, name in names.items():
+            sheet = Sheet(name, purpose, self._from_1904)
+            for source in (part, *self._links(part, "/table").values()):  # a table has its filter
+                self._fill(sheet, source)
+            for drawing in self._links(part, "/drawing").values():
+                sheet.boxes += self._boxes(sheet, drawing)
+            yield sheet
+
+    def _read_styles(self) -> dict[str, Style]:
+        """By their numbers, as cells spell them."""
+        codes, fonts, styles = dict(BUILT_IN), dict[int, Style](), {}
+        for node in self._elements("xl/styles.xml", "numFmts", "fonts", "cellXfs"):
+            for entry in node.iterchildren("{*}numFmt"):
+                codes[int(entry.get("numFmtId"))] = entry.get("formatCode", "General")
+            fonts.update(enumerate(map(_font, node.iterchildren("{*}font"))))
+            for number, style in enumerate(node.iterchildren("{*}xf")):
+                code = codes.get(int(style.get("numFmtId", 0)), "General")
+                font = fonts.get(int(style.get("fontId", 0)), Style())
+                styles[str(number)] = font._replace(code=code)
+        return styles
+
+    def _fill(self, sheet: Sheet, part: str) -> None:
         row = 0
-        for node in self._elements(part, "col", "row"):
-            is_hidden = node.get("hidden") in _YES and node.get("outlineLevel", "0") == "0"
-            if node.tag.endswith("col"):
-                first, last = int(node.get("min", 1)), min(int(node.get("max", 0)), 2**14)
-                hidden_columns.update(range(first, last + 1) if is_hidden else ())
-                continue
-            row, column = int(node.get("r", row + 1)), 0
-            for cell in node.iterchildren("{*}c"):
-                column = column_of(cell) or column + 1
-                yield row, column, self._shown(cell), is_hidden or column in hidden_columns
+        for node in self._elements(part, "col", "row", "mergeCell", "autoFilter"):
+            is_hidden, is_grouped = node.get("hidden") in _YES, node.get("outlineLevel", "0") != "0"
+            match node.tag.rpartition("}")[2]:
+                case "col" if is_hidden:
+                    sheet.hide("column", int(node.get("min")), int(node.get("max")), is_grouped)
+                case "row":
+                    row, column = int(node.get("r", row + 1)), 0
+                    if is_hidden:
+                        sheet.hide("row", row, row, is_grouped)
+                    for cell in node.iterchildren("{*}c"):
+                        column = _column(cell.get("r", "").rstrip("0123456789")) or column + 1
+                        if len(cell):
+                            self._put(sheet, row, column, cell)
+                case "mergeCell":
+                    corners = re.findall(r"([A-Z]+)\$?(\d+)", node.get("ref"))
+                    (left, top), (right, bottom) = corners[0], corners[-1]
+                    sheet.merged.append((int(top), int(bottom), _column(left), _column(right)))
+                case "autoFilter" if node.find("{*}filterColumn/*") is not None:
+                    sheet.lift_filter()
 
-    def _shown(self, cell: Any) -> str:
-        kind, code = cell.get("t", "n"), self._codes.get(cell.get("s", "0"), "General")
-        for inline in cell.iterchildren("{*}is"):
-            return shown(_text(inline), code)
-        if not (value := next((each.text for each in cell.iterchildren("{*}v")), None)):
-            return ""
-        if kind == "s":
-            return shown(self._strings[int(value)], code)
-        if kind == "b":
-            return shown(value in _YES)
-        if kind == "d":
-            return shown(_days(value), code)
-        if kind == "n" and _NUMBER.fullmatch(value):
-            return shown(float(value), code, self._from_1904)
-        return shown(_unescaped(value), code)  # a formula's text, or an error such as #N/A
+    def _put(self, sheet: Sheet, row: int, column: int, cell: Any) -> None:
+        kind, children = cell.get("t", "n"), {x.tag.rpartition("}")[2]: x for x in cell}
+        value: Any = (children["v"].text or "") if "v" in children else ""
+        # A program that writes formulas and can't calculate them leaves nothing, or a zero.
+        is_stand_in = value == "0" and self._is_stale
+        if "f" in children and kind == "n" and (is_stand_in or not value):
+            sheet.doubts.setdefault(UNSAVED, row)
+            return
+        if "is" in children:
+            value = _text(children["is"])
+        elif kind == "s" and value:
+            value = self._strings[int(value)]
+        elif kind == "b" and value:
+            value = value in _YES
+        elif kind == "d" and value:
+            value = _days(value) - 1462 * self._from_1904
+        else:  # or a formula's text, or an error such as #N/A
+            value = float(value) if kind == "n" and _NUMBER.fullmatch(value) else _unescaped(value)
+        sheet.put(row, column, value, self._styles.get(cell.get("s", "0")) or Style())
 
-    def _format_codes(self) -> dict[str, str]:
-        """By the number of a cell's style."""
-        codes, styles = dict(BUILT_IN), []
-        for node in self._elements("styles.xml", "numFmts", "cellXfs"):
-            for each in node.iterchildren("{*}numFmt"):
-                codes[int(each.get("numFmtId"))] = each.get("formatCode", "General")
-            styles += [int(each.get("numFmtId", 0)) for each in node.iterchildren("{*}xf")]
-        return {str(at): codes.get(style, "General") for at, style in enumerate(styles)}
+    def _boxes(self, sheet: Sheet, drawing: str) -> Iterator[tuple[int, str]]:
+        for anchor in self._elements(drawing, "twoCellAnchor", "oneCellAnchor", "absoluteAnchor"):
+            row = int(anchor.findtext("{*}from/{*}row", 0)) + 1
+            etree.strip_elements(anchor, "{*}Fallback")
+            for shape in anchor.iter("{*}sp"):
+                if shape.find("*/{*}cNvPr").get("hidden") not in _YES:
+                    yield from ((row, sheet.spelled(map(_drawn, p))) for p in shape.iter("{*}p"))
+
+    def _links(self, part: str, kind: str = "") -> dict[str, str]:
+        """The parts of a kind that `part` refers to, by the ids of its links."""
+        folder, name = posixpath.split(part)
+        return {
+            link.get("Id"): posixpath.normpath(target)[1:].lower()
+            for link in self._elements(f"{folder}/_rels/{name}.rels", "Relationship")
+            if link.get("Type", "").endswith(kind)
+            and (target := posixpath.join(f"/{folder}", link.get("Target", "")))
+        }
 
     def _elements(self, part: str, *tags: str) -> Iterator[Any]:
         """One at a time, each emptied after its turn. A missing part has none."""
-        if name := self._name(part):
+        if part in self._parts:
             wanted = [f"{{*}}{tag}" for tag in tags]
-            with self._archive.open(name) as file:
+            with self._archive.open(self._parts[part]) as file:
                 for _, node in etree.iterparse(file, tag=wanted, resolve_entities=False):
                     yield node
                     node.clear()
 
-    def _name(self, part: str) -> str | None:
-        return self._names.get(posixpath.normpath(posixpath.join("/xl", part))[1:].lower())
+
+def _font(font: Any) -> Style:
+    given = {child.tag.rpartition("}")[2]: child.get("val", "1") for child in font}
+    shift = {"superscript": 1, "subscript": -1}.get(given.get("vertAlign", ""), 0)
+    return Style(given.get("b") in _YES, given.get("strike") in _YES, shift)
 
 
-def _text(node: Any) -> str:
+def _text(node: Any) -> str | Runs:
     """Without the guides to pronunciation that Japanese text carries."""
-    pieces = (each for each in node.iter("{*}t") if not each.getparent().tag.endswith("rPh"))
-    return _unescaped("".join(each.text or "" for each in pieces))
+    if len(node) == 1 and not len(node[0]):
+        return _unescaped(node[0].text or "")
+    fonts = ((run, run.find("{*}rPr")) for run in (node, *node.iterchildren("{*}r")))
+    return [
+        (_unescaped(run.findtext("{*}t", "")), None if font is None else _font(font))
+        for run, font in fonts
+    ]
+
+
+def _drawn(run: Any) -> tuple[str, Style]:
+    """A run of a text box, which is written as a slide's is."""
+    font = next(run.iterchildren("{*}rPr"), {})
+    is_struck, height = font.get("strike", "noStrike") != "noStrike", font.get("baseline", "0")
+    text = "\n" if run.tag.endswith("}br") else run.findtext("{*}t", "")
+    return text, Style(False, is_struck, float(height.rstrip("%")))
 
 
 def _unescaped(text: str) -> str:
-    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
-
-
-def column_of(cell: Any) -> int:
-    """From 1, or 0 for a cell that doesn't say."""
-    return _column(cell.get("r", "").rstrip("0123456789")[:3])
+    return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), text)
 
 
 @functools.lru_cache(maxsize=2**14)
 def _column(letters: str) -> int:
     """1 for A and 27 for AA."""
-    return functools.reduce(lambda number, letter: 26 * number + int(letter, 36) - 9, letters, 0)
+    return functools.reduce(lambda total, letter: 26 * total + int(letter, 36) - 9, letters[:3], 0)
 
 
 def _days(iso: str) -> float:

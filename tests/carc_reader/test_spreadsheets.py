@@ -7,7 +7,7 @@ import xlsxwriter
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from carc_reader.data_files.questions import read_examples
+from carc_reader.data_files.questions import read_examples, read_questions
 from carc_reader.examples import Example
 from reader_core.errors import InputError
 
@@ -125,6 +125,22 @@ def test_a_workbook_is_read_from_its_first_sheet_of_questions(tmp_path, caplog):
         second.place == "row 6"
         and "not read, since 'Questions' is: 1 (first at 'Old')" in caplog.text
     )
+
+
+def test_what_a_sheet_hides_is_read_but_is_not_in_the_table_that_gets_copied(tmp_path, caplog):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet("Quiz")
+        sheet.write_row("B1", ["context", "salary", "answer", "question"])
+        sheet.write_row("B2", ["Ann met Bob.", 52000, "Ann", "Who?"])
+        sheet.write_row("B3", ["Eve left.", "=C2*2", "Eve", "Who left?"])
+        sheet.set_column("C:D", None, None, {"hidden": True})
+        sheet.set_row(2, None, None, {"hidden": True})
+    examples, source = read_questions(tmp_path / "a.xlsx")
+    assert [example.answers for example in examples] == [("Ann",), ("Eve",)]
+    assert source.table.header == ["context", "question"]
+    assert source.table.rows == [("row 2", ["Ann met Bob.", "Who?"])]
+    assert re.search("hidden rows.* row 3", caplog.text)
+    assert re.search("formulas.* sheet 'Quiz', row 3", caplog.text)
 
 
 def test_a_very_long_passage_is_read_whole(read):

@@ -7,14 +7,9 @@ from openpyxl.cell.text import InlineFont
 
 from reader_formats.extraction import extract
 from tests.documents import texts_of, zip_of
+from tests.reader_formats.office_files import deck_of, links, shape
 
 STRICT = 'xmlns="http://purl.oclc.org/ooxml/wordprocessingml/main" xmlns:r="urn:r"'
-
-
-def links(**parts):
-    """Each is named by its kind, and a digit if there are several."""
-    each = '<Relationship Id="{0}" Type="urn:x/{1}" Target="{2}"/>'
-    return f"<a>{''.join(each.format(x, x.rstrip('123'), to) for x, to in parts.items())}</a>"
 
 
 def word(body, **parts):
@@ -45,7 +40,7 @@ BOX = f"<txbxContent>{p(r('Box'))}</txbxContent>"
 BODIES = {
     "exponent": (p(r("10"), r("1", UP), r("2", UP), r(" l")), ["10¹² l"]),
     "exponent by a style": (p(r("10"), r("6", '<rStyle val="up"/>')), ["10⁶"]),
-    "mark": (p(r("In 1931"), r("2", UP), r(" it opened")), ["In 1931 it opened"]),
+    "mark": (p(r("In 1931"), r("2", UP), r(" it opened")), ["In 1931² it opened"]),
     "fraction": (p(r("Take "), r("1", UP), r("/"), r("2", DOWN)), ["Take 1/2"]),
     "equation": (p(f"<oMath><f><num>{r(1)}</num><den>{r('a+b')}</den></f></oMath>"), ["1/(a+b)"]),
     "symbol": (p(r("5 "), '<r><sym font="Symbol" char="F06D"/></r>', r("g")), ["5 µg"]),
@@ -105,12 +100,8 @@ def test_notes_and_margins_follow_the_body_once(tmp_path):
 
 
 def test_a_deck_gives_its_shown_slides_with_titles_first_and_notes_last(tmp_path):
-    def shape(text, role="body"):
-        kind = f'<nvSpPr><nvPr><ph type="{role}"/></nvPr></nvSpPr>'
-        return f"<sp>{kind}<txBody><p>{text}</p></txBody></sp>"
-
-    power = r("10") + '<r><rPr baseline="30000"/><t>6</t></r>'
-    shapes = shape(power) + shape(r("3"), "sldNum") + shape(r("Tanks"), "title")
+    shapes = shape([("10", ""), ("6", "up")]) + shape("3", placeholder='type="sldNum"')
+    shapes += shape("Tanks", placeholder='type="title"')
     order = "".join(f'<sldId id="9" r:id="slide{n}"/>' for n in (3, 2, 1))
     parts = {
         "_rels/.rels": links(officeDocument="deck.xml"),
@@ -118,13 +109,40 @@ def test_a_deck_gives_its_shown_slides_with_titles_first_and_notes_last(tmp_path
         "_rels/deck.xml.rels": links(slide1="1.xml", slide2="2.xml", slide3="3.xml"),
         "_rels/1.xml.rels": links(notesSlide="notes.xml"),
         "1.xml": f"<sld><spTree>{shapes}</spTree></sld>",
-        "2.xml": f'<sld show="0">{shape(r("no"))}</sld>',
+        "2.xml": f'<sld show="0">{shape("no")}</sld>',
         "3.xml": "<sld><pic/></sld>",
-        "notes.xml": shape(r("Say so")),
+        "notes.xml": shape("Say so"),
     }
     assert texts_of(tmp_path / "a.pptx", zip_of(parts)) == ["Tanks", "10⁶", "Say so"]
     paragraphs, (warning,), _ = extract(tmp_path / "a.pptx")
     assert paragraphs[0].is_heading and paragraphs[0].places == [(0, 3)] and "slide 1;" in warning
+
+
+SLIDES = {  # the shapes' boxes, in reading order
+    "one column": [(0, 0, 50, 9), (0, 10, 50, 9), (0, 30, 50, 9), (0, 39, 50, 9)],
+    "two columns": [(0, 0, 40, 9), (0, 9, 40, 50), (50, 0, 40, 9), (50, 9, 40, 50)],
+    "columns between wide shapes": [
+        *[(0, 0, 90, 9), (0, 10, 40, 9), (0, 25, 40, 30)],
+        *[(50, 10, 40, 9), (50, 25, 40, 30), (0, 60, 90, 9)],
+    ],
+    "labels at the left": [(0, 1, 20, 9), (30, 0, 60, 20), (0, 21, 20, 9), (30, 20, 60, 20)],
+}
+
+
+@pytest.mark.parametrize("case", SLIDES)
+def test_a_slide_is_read_in_the_order_in_which_its_shapes_stand(tmp_path, case):
+    shapes = [shape(str(number), box) for number, box in enumerate(SLIDES[case])]
+    expected = [str(number) for number in range(len(shapes))]
+    for stacked in (shapes, shapes[::-1], shapes[::2] + shapes[1::2]):
+        assert texts_of(tmp_path / "a.pptx", deck_of(stacked)) == expected
+
+
+def test_a_placeholder_stands_where_its_layout_or_master_has_it(tmp_path):
+    date, body = 'type="dt" idx="10"', 'idx="1"'
+    shapes = [shape("4 July", None, date), shape("Body", None, body), shape("Top", (0, 5, 50, 9))]
+    layout = shape("", (0, 20, 50, 9), body) + shape("", None, date)
+    content = deck_of(shapes, layout, master=shape("", (0, 90, 50, 9), 'type="dt" idx="2"'))
+    assert texts_of(tmp_path / "a.pptx", content) == ["Top", "Body", "4 July"]
 
 
 def test_a_workbooks_struck_and_hidden_cells_are_left_out_and_folded_ones_are_not(tmp_path):

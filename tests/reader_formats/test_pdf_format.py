@@ -11,6 +11,8 @@ RIGHT = [
     "who rowed out to it at dusk",
     "and came back in the night.",
 ]
+PIERS = ["Pier", "Maker", "Length"], ["North", "Ida", "240"]
+PIERS_READ = ["Pier | Maker | Length", "Pier: North | Maker: Ida | Length: 240"]
 
 
 def rows(*lines, top=300, font="F", step=120):
@@ -31,7 +33,7 @@ PAGES = {
     "exponent by rise": ("BT /F 12 Tf 30 300 Td (It is 10) Tj 4 Ts (6) Tj ET", ["It is 10⁶"]),
     "mark": (
         at(30, 300, "In 1931") + at(80.4, 305, "2", 8) + at(92, 300, "it opened."),
-        ["In 1931 it opened."],
+        ["In 1931² it opened."],
     ),
     "symbol": (at(30, 300, "5") + at(44, 300, "m", font="S") + at(51, 300, "g"), ["5 µg"]),
     "accent": (at(30, 300, "Z") + at(37.2, 300, r"\310") + at(37.2, 300, "urich"), ["Zürich"]),
@@ -67,6 +69,27 @@ PAGES = {
         column(["Boat", "Dunlin", "Heron"]) + column(["Built", "1995", "1987"], 200),
         ["Boat | Built", "Boat: Dunlin | Built: 1995", "Boat: Heron | Built: 1987"],
     ),
+    "names at the left over numbers at the right": (
+        rows(["Boat", "Built", "Length"], step=48)
+        + "".join(at(x, 284, text, 10) for x, text in ((30, "Tern"), (98, "1995"), (160, "9"))),
+        ["Boat | Built | Length", "Boat: Tern | Built: 1995 | Length: 9"],
+    ),
+    "stacked tables": (
+        rows(["Boat", "Crew", "Built"], ["Tern", "Ann", "1995"], [], *PIERS),
+        ["Boat | Crew | Built", "Boat: Tern | Crew: Ann | Built: 1995", *PIERS_READ],
+    ),
+    "stacked tables with bold headers": (
+        rows(["Boat", "Crew", "Port"], font="B")
+        + rows(["Tern", "Ann", "Orness"], top=284)
+        + rows(PIERS[0], top=268, font="B")
+        + rows(PIERS[1], top=252),
+        ["Boat | Crew | Port", "Boat: Tern | Crew: Ann | Port: Orness", *PIERS_READ],
+    ),
+    "numbered lines": (
+        column("123456") + column(LEFT + RIGHT, 70),
+        [" ".join(LEFT + RIGHT), "1 | 2 | 3 | 4 | 5 | 6"],
+    ),
+    "a lone 1": (at(30, 300, "Boats lost") + at(30, 30, "1"), ["Boats lost", "1"]),
     "empty corner": (
         rows(["", "Car", "Van"], ["Toll", "2", "3"], ["Fine", "8", "9"]),
         ["Car | Van", "Toll | Car: 2 | Van: 3", "Fine | Car: 8 | Van: 9"],
@@ -99,16 +122,20 @@ def test_lines_that_differ_only_in_digits_all_stay(tmp_path, height):
     assert texts_of(tmp_path / "a.pdf", drawn_pdf(*pages)) == ["Invoice", *totals]
 
 
-def test_a_sentence_runs_past_a_head_a_note_and_a_pages_number(tmp_path):
+@pytest.mark.parametrize(("first", "kept"), [(1, []), (41, ["41", "42", "43"])])
+def test_a_sentence_runs_past_a_head_a_note_and_a_pages_number(tmp_path, first, kept):
+    """A number that is not the page's place may as well be an invoice's."""
     pages = [
-        at(30, 380, "Harbours", 10) + at(350, 380, 41 + n, 10) + column([line])
+        at(30, 380, "Harbours", 10) + at(350, 380, first + n, 10) + column([line])
         for n, line in enumerate(LEFT)
     ]
     pages[0] += at(30, 100, "* Or so.", 8)
     assert texts_of(tmp_path / "a.pdf", drawn_pdf(*pages)) == [
         "Harbours",
+        *kept[:1],
         " ".join(LEFT),
         "* Or so.",
+        *kept[1:],
     ]
 
 

@@ -1,15 +1,21 @@
 import datetime
 import io
 import random
+import struct
 import zipfile
 
+import openpyxl
 import pytest
 import xlsxwriter
 import xlwt
+from openpyxl.worksheet.filters import AutoFilter
+from openpyxl.worksheet.table import Table
 
 from reader_core.errors import InputError
 from reader_formats.workbooks.cell_formats import shown
-from reader_formats.workbooks.reading import Sheet, sheets
+from reader_formats.workbooks.reading import sheets
+from reader_formats.workbooks.sheet import DATA
+from tests.reader_formats.office_files import ods, ods_row
 
 JULY = datetime.datetime(1990, 7, 4, 10, 30)
 CELLS = [
@@ -24,7 +30,11 @@ CELLS = [
     (" In\r\n1914. ", "General", " In\r\n1914. "),
 ]
 BY_NUMBER = {14: "M/D/YY", 44: xlwt.Style.StyleCollection._std_num_fmt_list[30]}
-SHOWN = [Sheet("Shown", [(2, [text for *_, text in CELLS])])]
+SHOWN = {2: {column: text for column, (*_, text) in enumerate(CELLS, start=2)}}
+
+
+def read(content):
+    return {sheet.name: sheet.rows for sheet in sheets(content, DATA)}
 
 
 def xlsx(far=False, **options):
@@ -67,28 +77,6 @@ def edited(content, *changes):
     return zipped(parts)
 
 
-def ods(rows):
-    names = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for name in ("office", "style", "table", "text")
-    )
-    content = f"""<office:document-content {names}><office:automatic-styles>
-        <style:style style:name="h"><style:table-properties table:display="false"/></style:style>
-        </office:automatic-styles><office:body><office:spreadsheet>
-        <table:table table:name="Hidden" table:style-name="h">{ods_row("secret")}</table:table>
-        <table:table table:name="Shown">{rows}</table:table>
-        </office:spreadsheet></office:body></office:document-content>"""
-    kind = "application/vnd.oasis.opendocument.spreadsheet"
-    return zipped({"mimetype": kind, "content.xml": content})
-
-
-def ods_row(text, rows=1, columns=1):
-    return f"""<table:table-row table:number-rows-repeated="{rows}">
-        <table:table-cell table:number-columns-repeated="{columns}">
-        <office:annotation><text:p>a comment</text:p></office:annotation><text:p>{text}</text:p>
-        </table:table-cell></table:table-row>"""
-
-
 STRICT = [
     (b"schemas.openxmlformats.org/%b/2006/%b" % name, b"purl.oclc.org/ooxml/%b/%b" % name)
     for name in [(b"spreadsheetml", b"main"), (b"officeDocument", b"relationships")]
@@ -118,63 +106,85 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
-def test_the_visible_sheets_give_the_text_that_they_show(form, tmp_path):
-    (tmp_path / "book").write_bytes(content := SAVED_AS[form]())
-    assert list(sheets(content)) == list(sheets(tmp_path / "book")) == SHOWN
+def test_the_visible_sheets_give_the_text_that_they_show(form):
+    assert read(SAVED_AS[form]()) == {"Shown": SHOWN}
 
 
 def test_open_document_with_its_repetitions_and_spaces():
     text = 'a<text:s text:c="2"/><text:span>b</text:span></text:p><text:p>c'
     rows = ods_row("50%", 2, 2) + ods_row("", 1_048_573, 16_384) + ods_row(text)
-    expected = [(1, ["50%", "50%"]), (2, ["50%", "50%"]), (1_048_576, ["a  b\nc", ""])]
-    assert list(sheets(ods(rows))) == [Sheet("Shown", expected)]
+    expected = {1: {1: "50%", 2: "50%"}, 2: {1: "50%", 2: "50%"}, 1_048_576: {1: "a  b\nc"}}
+    assert read(ods(rows)) == {"Shown": expected}
 
 
 LINES = [{}, {"hidden": True}, {"hidden": True, "level": 1}]  # shown, hidden and folded
 
 
-def xlsx_grid():
+def xlsx_grid(filter_by=None):
     with xlsxwriter.Workbook(file := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         for at, options in enumerate(LINES):
             sheet.write_row(at, 0, [f"{at}{column}" for column in "abc"])
             sheet.set_row(at, None, None, options)
             sheet.set_column(at, at, None, None, options)
+        sheet.autofilter("A1:C3")
+        if filter_by:
+            sheet.filter_column_list("A", filter_by)
     return file.getvalue()
 
 
-def xls_grid():
+def filtered_table():
+    sheet = (book := openpyxl.load_workbook(io.BytesIO(xlsx_grid(["2a"])))).active
+    sheet.add_table(Table(displayName="Boats", ref="A1:C3", autoFilter=sheet.auto_filter))
+    sheet.auto_filter = AutoFilter()
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def xls_grid(is_filtered=False):
     sheet = (book := xlwt.Workbook()).add_sheet("Shown")
     for at, options in enumerate(LINES):
         for column in range(3):
             sheet.write(at, column, f"{at}{'abc'[column]}")
         for line in (sheet.row(at), sheet.col(at)):
             line.hidden, line.level = options.get("hidden", 0), options.get("level", 0)
+    if is_filtered:  # Excel keeps a filter's range under a built-in name, which xlwt can't write
+        name = struct.pack("<HHHBBHHH4xBB", 0x18, 16, 0x21, 0, 1, 0, 0, 1, 0, 0x0D)
+        book._Workbook__country_rec = lambda: name
     book.save(file := io.BytesIO())
     return file.getvalue()
 
 
-def ods_grid():
-    def lines(kind, contents):
+def ods_grid(rows_are="collapse"):
+    def lines(kind, contents, how):
         first, *others = (f"{each}</table:table-{kind}>" for each in contents)
-        hidden, folded = (f'<table:table-{kind} table:visibility="collapse">{x}' for x in others)
+        hidden, folded = (f'<table:table-{kind} table:visibility="{how}">{x}' for x in others)
         group = f"table:table-{kind}-group"
         return f"<table:table-{kind}>{first}{hidden}<{group}>{folded}</{group}>"
 
     cell = "<table:table-cell><text:p>{}{}</text:p></table:table-cell>"
     rows = ["".join(cell.format(at, column) for column in "abc") for at in range(3)]
-    return ods(lines("column", [""] * 3) + lines("row", rows))
+    return ods(lines("column", [""] * 3, "collapse") + lines("row", rows, rows_are))
 
 
 @pytest.mark.parametrize("make", [xlsx_grid, xls_grid, ods_grid])
-def test_hidden_rows_and_columns_are_left_out_unless_folded_or_asked_for(make):
-    assert next(sheets(make())).rows == [(1, ["0a", "0c"]), (3, ["2a", "2c"])]
-    assert next(sheets(make(), hidden_cells=True)).rows[1] == (2, ["1a", "1b", "1c"])
+def test_hidden_rows_and_columns_are_not_shown_unless_folded(make):
+    [sheet] = sheets(make(), DATA)
+    assert sheet.shown_rows() == {1: {1: ("0a", 1), 3: ("0c", 1)}, 3: {1: ("2a", 1), 3: ("2c", 1)}}
+    assert sheet.rows[2] == {1: "1a", 2: "1b", 3: "1c"}
 
 
-def test_a_stray_far_cell_adds_one_row_and_one_column():
-    [(_, [(_, cells)])], [sheet] = SHOWN, sheets(xlsx(far=True))
-    assert sheet.rows == [(2, [*cells, ""]), (1_048_576, [""] * len(cells) + ["stray"])]
+@pytest.mark.parametrize(
+    "make",
+    [lambda: xlsx_grid(["2a"]), filtered_table, lambda: xls_grid(True), lambda: ods_grid("filter")],
+)
+def test_a_filter_loses_no_rows(make):
+    [sheet] = sheets(make(), DATA)
+    assert sheet.shown_rows()[2] == {1: ("1a", 1), 3: ("1c", 1)}
+
+
+def test_a_stray_far_cell_adds_only_itself():
+    assert read(xlsx(far=True)) == {"Shown": SHOWN | {1_048_576: {16_384: "stray"}}}
 
 
 WHOLE_EXTENT = b"\x94\x01\x10" + bytes.fromhex("00000000 ffff0f00 00000000 ff3f0000")
@@ -194,7 +204,7 @@ WHOLE_EXTENT = b"\x94\x01\x10" + bytes.fromhex("00000000 ffff0f00 00000000 ff3f0
 )
 def test_what_cannot_be_read_gets_one_line(content, message):
     with pytest.raises(InputError, match=rf"\A.*{message}.*\Z"):
-        list(sheets(content))
+        read(content)
 
 
 @pytest.mark.parametrize("make", [xlsx, xls])
@@ -203,7 +213,7 @@ def test_damage_anywhere_is_survived_or_named(make, capsys):
     for _ in range(40):
         at = rng.randrange(4, len(content))
         try:
-            list(sheets(content[:at] + rng.randbytes(8) + content[at + 8 :]))
+            read(content[:at] + rng.randbytes(8) + content[at + 8 :])
         except InputError:
             refused += 1
     assert refused and capsys.readouterr() == ("", "")
