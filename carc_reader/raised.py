@@ -18,7 +18,10 @@ _AFTER_A_WORD = (
     r"(?<=\p{L}{4})(?<!(?:[\d/×*·=+(]|\bper)[ -]?\p{L}{4,30})"
     rf"(?:(?<=\p{{Lu}}\p{{Ll}}{{3,30}})|(?![²³](?![{RAISED_DIGITS},]))){_MARKS}"
 )
-NOTE_MARK = regex.compile(rf"(?=[{RAISED_DIGITS}\[^])(?:{_AFTER_PUNCTUATION}|{_AFTER_A_WORD})")
+_OPENING_A_NOTE = rf"(?<![^\n]){_MARKS} "
+NOTE_MARK = regex.compile(
+    rf"(?=[{RAISED_DIGITS}\[^])(?:{_AFTER_PUNCTUATION}|{_AFTER_A_WORD}|{_OPENING_A_NOTE})"
+)
 
 _NUMBER = r"\d++(?:[.,]\d++)*+"
 _POWER = regex.compile(

@@ -230,6 +230,7 @@ def test_a_bare_page_or_section_number_is_never_an_answer(documents):
         ("in ⟦1931⟧.² It", "1931"),
         ("⟦It sank.¹²⟧ So", "It sank."),
         ("It sank.⟦[1] Ann⟧ left", "Ann"),
+        ("It sank.\n\n⟦¹² Ann⟧ saw it", "Ann"),
         ("⟦Venn¹ and Rudd⟧", "Venn¹ and Rudd"),
     ],
 )
