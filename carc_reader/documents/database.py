@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 
-from carc_reader.documents.passages import passages_of
+from carc_reader.documents.passages import passages_of, without_page_numbers
 from carc_reader.documents.terms import TOKENIZER, searchable
 from carc_reader.documents.walking import File
 from reader_core.errors import InputError
@@ -38,6 +38,7 @@ def prepare(database: sqlite3.Connection) -> None:
 def add(database: sqlite3.Connection, path: Path, file: File, is_named: bool) -> None:
     """A file that can't be read at all is kept with no unit, and its problem."""
     paragraphs, problems, unit = _read(path, file, is_named)
+    paragraphs = without_page_numbers(paragraphs) if unit == "page" else paragraphs
     row = os.fsencode(path), file.stamp, unit, _storable("; ".join(problems))
     number = database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
     layouts: dict[tuple[str, str], list] = {}  # a passage that is repeated is kept once

@@ -4,12 +4,13 @@ import itertools
 import math
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import NamedTuple
 
 from carc_reader.raised import RAISED_DIGITS
-from reader_formats.paragraphs import Paragraph, Places, place_at
+from reader_formats.paragraphs import PAGE_NUMBER, Paragraph, Places, place_at
 
 PARAGRAPH_BREAK = "\n\n"
 SECTION_NUMBER = (
@@ -52,6 +53,23 @@ def passages_of(paragraphs: Iterable[Paragraph]) -> Iterator[Passage]:
         heading = text[:SHORT] if is_heading else heading
     if passage:
         yield passage
+
+
+def without_page_numbers(paragraphs: list[Paragraph]) -> list[Paragraph]:
+    """Of a file with pages: without the lone numbers that count up with most of them. A journal's
+    begin anywhere, so the look of one does not tell it from a year or a sum."""
+
+    def lead_of(paragraph: Paragraph) -> int | None:
+        """How far its number is ahead of its page."""
+        number = None if paragraph.is_heading else PAGE_NUMBER.fullmatch(paragraph.text)
+        return int(number[1]) - paragraph.places[0][1] if number and number[1].isdigit() else None
+
+    leads = list(map(lead_of, paragraphs))
+    pages = len({page for paragraph in paragraphs for _, page in paragraph.places})
+    counting = {lead for lead, count in Counter(leads).items() if count > max(2, pages / 2)} - {
+        None
+    }
+    return [x for x, lead in zip(paragraphs, leads, strict=True) if lead not in counting]
 
 
 def sentence_edges(text: str) -> list[int]:

@@ -16,6 +16,7 @@ from carc_reader.documents.wording import is_in_another_column, is_numbering, is
 from carc_reader.labels import label_ranges, without_label
 from experiments.documents.fitting import fit
 from experiments.documents.questions import Asked
+from tests.documents import at, drawn_pdf
 
 READER = carc_reader.load()
 WHO = "Who met Bob at the station?"
@@ -181,6 +182,14 @@ def test_every_span_of_the_prose_stands_in_the_passage():
 def test_the_numbers_of_pages_and_sections_are_told_from_others(text, expected):
     text, *span = marked(text)
     assert is_numbering(Passage(text, [], []), *span) == expected
+
+
+def test_a_journals_page_numbers_are_no_answers_but_a_lone_sum_is(tmp_path):
+    texts = "The club has boats.", "The boats are old.", "They are kept in a shed."
+    pages = [at(30, 300, text) + at(30, 20, str(47698 + n)) for n, text in enumerate(texts)]
+    (tmp_path / "a.pdf").write_bytes(drawn_pdf(pages[0] + at(30, 250, "52000"), *pages[1:]))
+    answers = Documents(tmp_path, READER).top_answers("How many boats?", 9, min_score=0)
+    assert [x.answer for x in answers if any(map(str.isdigit, x.answer))] == ["52000"]
 
 
 def test_a_bare_page_or_section_number_is_never_an_answer(documents):
