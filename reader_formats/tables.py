@@ -69,7 +69,7 @@ def _blocks(rows: list[LooseRow]) -> Iterator[list[LooseRow]]:
         is_cut, is_wide = row.follows_gap, len(row.cells) > 1
         if row.is_bold and at and not rows[at - 1].is_bold and _names_columns(row.cells, {}):
             is_cut |= any(_kinds(x.cells) != _kinds(row.cells) for x in rows[at - 1 : at + 2])
-        awaits_rows = len(wide) == 1 and _names_columns(wide[0], {})  # so it may be a header
+        awaits_rows = len(wide) == 1 and _may_head(wide[0])
         if is_cut and (not awaits_rows or (row.is_bold and is_wide)):
             yield rows[start : (start := at)]
             wide = []
@@ -86,7 +86,13 @@ def _evident_headers(wide: list[LooseRow]) -> list[Row]:
     if 0 < count < len(rows) and len(set().union(*rows[:count])) > 0.6 * len(rows[count]):
         return rows[:count]
     first = _header_of(rows)
-    return [first] if first and _heads_numbers(first, rows[rows.index(first) + 1 :]) else []
+    below = rows[rows.index(first) + 1 :] if first else []
+    return [first] if first and _may_head(first) and _heads_numbers(first, below) else []
+
+
+def _may_head(row: Row) -> bool:
+    """Several years may name columns, but one alone is as likely a value."""
+    return _names_columns(row, {}) and sum(map(_is_number, row.values())) != 1
 
 
 def _goes_on(table: list[LooseRow], row: Row) -> bool:

@@ -108,8 +108,8 @@ def _read(grid: list[Line]) -> Iterator[Span | Table]:
 def _rows(grid: list[Line]) -> Table:
     most = max(map(len, grid))
     full = [line for line in grid if len(line) == most]
-    if len(columns := _columns([span for line in full for span in line])) < most:
-        # As where names are set to the left over numbers set to the right, with no gutter.
+    if len(columns := _columns([span for line in full for span in line])) <= most:
+        # Gutters would mislead where names are set to the left over numbers set to the right.
         places = zip(*full, strict=True)
         columns = [(min(x.left for x in spans), max(x.right for x in spans)) for spans in places]
     drops = [_drop(above, line) for above, line in itertools.pairwise(grid)]

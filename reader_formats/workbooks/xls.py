@@ -31,7 +31,7 @@ def visible_sheets(content: bytes, purpose: Purpose) -> Iterator[Sheet]:
                 if cell.ctype == xlrd.XL_CELL_ERROR:
                     value = xlrd.error_text_from_code[value]
                 elif starts := source.rich_text_runlist_map.get((row, column)):
-                    value = _runs(value, starts, fonts)
+                    value = _runs(cell.value, starts, fonts)
                 sheet.put(row + 1, column + 1, value, styles[cell.xf_index])
         for axis, lines in ("row", source.rowinfo_map), ("column", source.colinfo_map):
             for number in (number for number, line in lines.items() if line.hidden):

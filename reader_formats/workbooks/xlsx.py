@@ -156,7 +156,7 @@ def _text(node: Any) -> str | Runs:
 
 def _drawn(run: Any) -> tuple[str, Style]:
     """A run of a text box, which is written as a slide's is."""
-    font = next(run.iterchildren("{*}rPr"), {})
+    font: Any = next(run.iterchildren("{*}rPr"), {})
     is_struck, height = font.get("strike", "noStrike") != "noStrike", font.get("baseline", "0")
     text = "\n" if run.tag.endswith("}br") else run.findtext("{*}t", "")
     return text, Style(False, is_struck, float(height.rstrip("%")))

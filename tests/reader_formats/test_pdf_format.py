@@ -74,6 +74,11 @@ PAGES = {
         + "".join(at(x, 284, text, 10) for x, text in ((30, "Tern"), (98, "1995"), (160, "9"))),
         ["Boat | Built | Length", "Boat: Tern | Built: 1995 | Length: 9"],
     ),
+    "numbers nearer to the next name": (
+        rows(["Crew", "Age", "Salary"], step=60)
+        + "".join(at(x, 284, text, 10) for x, text in ((30, "Ann"), (136, "41"), (174, "52000"))),
+        ["Crew | Age | Salary", "Crew: Ann | Age: 41 | Salary: 52000"],
+    ),
     "stacked tables": (
         rows(["Boat", "Crew", "Built"], ["Tern", "Ann", "1995"], [], *PIERS),
         ["Boat | Crew | Built", "Boat: Tern | Crew: Ann | Built: 1995", *PIERS_READ],

@@ -36,6 +36,14 @@ SHEETS = {
     ),
     "names and values below": ([*BOATS, [], ["Master", "Ida"]], [*BOATS_READ, "Master | Ida"]),
     "gaps in one table": ([BOATS[0], [], BOATS[1], [], BOATS[1]], [*BOATS_READ, BOATS_READ[1]]),
+    "a lone row between gaps": (
+        [*BOATS, [], BOATS[1], [], *PIERS],
+        BOATS_READ + BOATS_READ[1:] + PIERS_READ,
+    ),
+    "a number like a year after a gap": (
+        [*PIERS, [], ["South", "Eve", 2000], PIERS[1]],
+        [*PIERS_READ, "Pier: South | Maker: Eve | Length: 2000", PIERS_READ[1]],
+    ),
     "a gap in a table of words": (
         [bold(*CREWS[0]), CREWS[1], [], CREWS[1], CREWS[1]],
         CREWS_READ + 2 * CREWS_READ[1:],
