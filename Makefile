@@ -19,7 +19,7 @@ CHANGES = $(foreach pair,$(call given,SET),--set $(call quoted,$(pair)))
 SWEEP = $(call option,BUDGET,budget) $(call option,STEPS,steps) $(call option,CELL,cell) \
 	$(call option,RUNS,runs) $(call option,NOTE,note) $(CHANGES)
 FILES = $(call option,TRAIN,train) $(call option,DEV,dev) $(call option,VECTORS,vectors)
-CARC = $(SWEEP) $(FILES) $(call option,RECIPE,recipe) $(call option,SEEDS,seeds)
+CARC = $(SWEEP) $(FILES) $(call option,RECIPE,recipe) $(call option,SEEDS,seeds) $(call option,INIT,init)
 ASREADER = $(SWEEP) $(call option,MODELS,models) $(call option,DATA,data)
 BUNDLED = $(call option,TRAIN,train) $(call option,UNANSWERABLE,unanswerable) \
 	$(call option,VECTORS,vectors) $(call option,STEPS,steps) $(call option,RUNS,runs) $(CHANGES)
@@ -86,7 +86,7 @@ paper-model: $(READY)
 	@$(BIN)/python -m experiments.bundled.paper $(call path,$(call given,RUN))
 
 check-gpu: $(BACKEND_READY)
-	@$(PYTHON_MODULE) experiments.check_gpu
+	@$(PYTHON_MODULE) experiments.check_gpu $(call option,STEPS,steps) $(CHANGES)
 
 # A finished environment keeps its Python, unless PYTHON= names another.
 python_of = $(if $(or $(call given,PYTHON),$(if $(wildcard $(1)/ready),,new)),$(PYTHON),$(1)/bin/python)

@@ -10,13 +10,13 @@ from typing import Any, Self
 import keras
 from keras import ops
 
-from asreader_tf.layers import answer_loss
 from asreader_tf.model import ASReader, ClozeModel
 from asreader_tf.settings import Settings
 from cloze_reader.corpus import Corpus, Data
 from cloze_reader.reading import Opinion, accuracy, averaged, opinions
 from reader_core import stored
 from reader_core.errors import InputError
+from reader_core.text.vocabulary import Vocabulary
 from reader_core.types import Tensor
 
 logger = logging.getLogger(__name__)
@@ -38,10 +38,14 @@ class Ensemble(ClozeModel):
     ) -> None:
         super().__init__(settings, vocabulary_size, name=name, **kwargs)
         self.members = [
-            ASReader(Settings(**stored.settings(own)), vocabulary_size, name=f"member_{number}")
+            ASReader(
+                Settings(**stored.settings(own, Settings.reader)),
+                vocabulary_size,
+                name=f"member_{number}",
+            )
             for number, own in enumerate(member_settings, start=1)
         ]
-        self.finish(answer_loss)
+        self.finish()
 
     @classmethod
     def of(cls, readers: Sequence[ASReader]) -> Self:
@@ -57,10 +61,16 @@ class Ensemble(ClozeModel):
             )
         member_settings = [dataclasses.asdict(reader.settings) for reader in readers]
         ensemble = cls(readers[0].settings, readers[0].vocabulary_size, member_settings)
-        ensemble.vocabulary = readers[0].vocabulary
+        ensemble.take_vocabulary(readers[0].vocabulary)
         for member, reader in zip(ensemble.members, readers, strict=True):
             member.learn_from(reader)
         return ensemble
+
+    def take_vocabulary(self, vocabulary: Vocabulary) -> None:
+        """So that each member can be asked alone too."""
+        super().take_vocabulary(vocabulary)
+        for member in self.members:
+            member.take_vocabulary(vocabulary)
 
     def call(self, inputs: dict[str, Tensor]) -> Tensor:
         return ops.mean(ops.stack([member(inputs) for member in self.members]), axis=0)
@@ -79,7 +89,14 @@ def choose_ensemble(
     method: str = "average",
     share: float | None = None,
 ) -> tuple[Ensemble, dict[str, Any]]:
-    """Do what `asreader ensemble` does. Returns the ensemble, and its members and accuracy."""
+    """Do what `asreader ensemble` does. Returns the ensemble, and its members and accuracy.
+
+    models   The paths of readers that share a vocabulary
+    dev      The questions that choose the members; `test` is only scored
+    kind     "NE" or "CN", which a whole CBT needs
+    method   "average", "greedy" or "top-mean"
+    share    Of the models, the best to start from: by default 0.7, 1 or 0.2
+    """
     if isinstance(models, str | Path) or not models:
         raise InputError("the models must be a list of paths")
     corpora = {"dev": Corpus.open(dev, "valid", kind)}

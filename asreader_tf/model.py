@@ -1,6 +1,7 @@
 """The Attention Sum Reader as a Keras model."""
 
-import math
+import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,9 +9,9 @@ import keras
 import numpy as np
 from keras import ops
 
+from asreader_tf import datasets
 from asreader_tf.layers import AttentionSum, OrthogonalGates, answer_loss
 from asreader_tf.settings import Settings
-from asreader_tf.training_set import trainable_rows
 from cloze_reader import exported
 from cloze_reader.batches import FEATURES, Batcher
 from cloze_reader.corpus import Corpus, Data
@@ -20,10 +21,8 @@ from reader_core.layers.bigru import BiGRU
 from reader_core.layers.gather import Embedding
 from reader_core.layers.initializers import Uniform
 from reader_core.text.exports import is_onnx
-from reader_core.text.plan import BatchPlan, Draws
-from reader_core.training import backends
 from reader_core.training.model import ReaderModel
-from reader_core.types import Batch, Inputs, Tensor
+from reader_core.types import Inputs, Shape, Tensor
 
 BUNDLED = exported.BUNDLED.with_suffix(".keras")
 
@@ -50,22 +49,27 @@ class ClozeModel(ReaderModel, Reader):
     def load(cls, path: str | Path | None = None) -> Self:
         return super().load(BUNDLED if path in (None, "bundled") else path)
 
-    def dataset(self, questions: Data, batch_size: int | None = None, training: bool = True) -> Any:
-        """Batches for Keras: shuffled and with targets, or in order for `predict`."""
+    def dataset(
+        self, questions: Data | Corpus, batch_size: int | None = None, training: bool = True
+    ) -> Any:
+        """Batches for Keras, of `batch_size` questions or so. `fit` gets them reshuffled and
+        augmented in every epoch, and `evaluate` as they are. With `training=False` they are in
+        order and have no targets, for `predict`."""
         corpus, settings = Corpus.open(questions), self.settings
         if batch_size is not None:
             settings = settings.changed({"batch_size": batch_size})
-        batcher, size = Batcher(corpus, self.vocabulary, settings), settings.batch_size
-        rows = trainable_rows(corpus) if training else np.arange(len(corpus))
-        plan = BatchPlan(corpus.lengths[rows], size, settings.pool_batches, settings.seed)
+        batcher = Batcher(corpus, self.vocabulary, settings)
+        if training:
+            return self.dataset_of(datasets.with_targets(batcher, settings))
+        answered = functools.partial(self.dataset, corpus, batch_size)
+        return self.dataset_of(datasets.in_order(batcher, settings), answered)
 
-        def batch(number: int) -> Batch | Inputs:
-            if training:
-                chosen = rows[plan.batch(number)]
-                return batcher.batch(chosen, Draws(settings.seed, number, range(len(chosen))))
-            return batcher.inputs([corpus[row] for row in rows[number * size :][:size]])
+    @property
+    def own_loss(self) -> Callable:
+        return answer_loss
 
-        return backends.current().dataset(self, batch, math.ceil(len(rows) / size), training)
+    def compute_output_shape(self, input_shape: dict[str, Shape]) -> Shape:
+        return input_shape["document"]
 
     def read(self, inputs: dict[str, Tensor]) -> Tensor:
         return self(inputs)
@@ -94,7 +98,14 @@ class ClozeModel(ReaderModel, Reader):
 
 @keras.saving.register_keras_serializable(package="asreader_tf")
 class ASReader(ClozeModel):
-    """Fills the gap in a question with one word of the document."""
+    """Fills the gap in a question with one word of the document. `asreader_tf.load` and
+    `asreader_tf.train` make one.
+
+    settings          Its sizes and switches
+    vocabulary_size   How many words have a vector of their own
+
+    >>> asreader_tf.load().answer("Then ___ left.", "Ann met Bob.", ["Ann", "Bob"]).score
+    """
 
     def __init__(
         self, settings: Settings, vocabulary_size: int, name: str = "asreader", **kwargs: Any
@@ -113,7 +124,7 @@ class ASReader(ClozeModel):
             settings.units, return_sequences=False, name="question_encoder", **starts
         )
         self.attention_sum = AttentionSum(name="attention_sum")
-        self.finish(answer_loss)
+        self.finish()
 
     @property
     def unread_inputs(self) -> tuple[str, ...]:

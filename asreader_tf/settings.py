@@ -52,3 +52,11 @@ RECIPES = {
     "cnn": _NEWS.changed({"embedding_dim": 128}),
     "dailymail": _NEWS.changed({"units": 512}),
 }
+
+# These decide which weights a model has and what they mean, so fine-tuning can't change them.
+ARCHITECTURE = "embedding_dim", "units", "max_words", "spare_vectors", "token_features"
+
+# What the recipes become when they start from a trained model.
+FINE_TUNING = RECIPES | {
+    "fast": RECIPES["fast"].changed({"learning_rate": 0.001, "batch_size": 32})
+}

@@ -9,7 +9,6 @@ from reader_core.files.writing import replacing
 
 BUNDLED = exported.BUNDLED.with_suffix(".keras")
 PAPER = BUNDLED.with_name("paper.npz")
-NAMED = "bundled", "paper"
 
 
 def load(path: str | Path | None = None) -> CARC:

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -16,7 +16,7 @@ from carc_tf import layers
 from carc_tf.data import datasets, padding
 from carc_tf.data.soft_labels import soft_loss
 from carc_tf.metrics import F1, ExactMatch
-from carc_tf.own_layers import layer_class
+from carc_tf.own_layers import make_layer
 from carc_tf.settings import OWN_LAYERS, Settings
 from carc_tf.spans import best_span, loss_against_none, span_loss, span_or_none_loss, with_no_answer
 from reader_core.errors import InputError
@@ -26,9 +26,8 @@ from reader_core.layers.gather import rows_of
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vectors import Vectors
 from reader_core.text.vocabulary import Vocabulary
-from reader_core.training import backends
 from reader_core.training.model import ReaderModel
-from reader_core.types import Inputs, Tensor
+from reader_core.types import Inputs, Shape, Tensor
 
 
 @keras.saving.register_keras_serializable(package="carc_tf")
@@ -36,12 +35,20 @@ class CARC(ReaderModel, Reader):
     """Picks the span of a passage that answers a question.
 
     Ask it with `answer`, `top_answers` or `answer_all`. Give `fit`, `evaluate` and `predict` the
-    batches of `dataset`.
+    batches of `dataset`. `carc_tf.load` and `carc_tf.train` make one.
+
+    settings          Its sizes and switches
+    vocabulary_size   How many words have a frozen vector, of `vector_dim` numbers each
+    token_pattern     The regular expression that finds a text's tokens
+
+    >>> carc_tf.load().answer("Who met Bob?", "Ann met Bob.").answer
+    'Ann'
     """
 
     settings_class = Settings
     frozen_weights = ("embedding/table", "embedding/scales")
     target_shape = (None, 2)
+    is_batch_major = False  # a batch has its own table of words
     unread_inputs = ("offsets",)
     tokens_per_batch = 8_000
     batches_at_once = 2  # one batch's large products fill the gaps in another's loops
@@ -60,8 +67,10 @@ class CARC(ReaderModel, Reader):
         if hardware.gpus():  # where a batch takes the host's time, whatever its size
             self.tokens_per_batch, self.batches_at_once = 4 * self.tokens_per_batch, 1
         units, keep_prob = settings.units, settings.keep_prob
-        chosen = functools.partial(layer_class, settings)
-        self.embedding = chosen("input_layer", layers.InputEmbedding)(
+        layer = functools.partial(make_layer, settings)
+        self.embedding = layer(
+            "input_layer",
+            layers.InputEmbedding,
             vocabulary_size,
             vector_dim,
             settings.char_dim,
@@ -70,30 +79,47 @@ class CARC(ReaderModel, Reader):
             name="input",
         )
         if settings.filter:
-            self.filter = chosen("filter_layer", layers.Filter)(name="filter")
-        self.encoder = chosen("encoder_layer", layers.Encoder)(
-            units, settings.encoder_layers, settings.join_encoder_layers, keep_prob, name="encoder"
+            self.filter = layer("filter_layer", layers.Filter, name="filter")
+        self.encoder = layer(
+            "encoder_layer",
+            layers.Encoder,
+            units,
+            settings.encoder_layers,
+            settings.join_encoder_layers,
+            keep_prob,
+            name="encoder",
         )
         if settings.attention == "coattention":
-            self.attention = chosen("attention_layer", layers.Coattention)(
-                units, settings.affinity, settings.fuse_product, keep_prob, name="coattention"
+            self.attention = layer(
+                "attention_layer",
+                layers.Coattention,
+                units,
+                settings.affinity,
+                settings.fuse_product,
+                keep_prob,
+                name="coattention",
             )
         else:
-            self.attention = chosen("attention_layer", layers.AttentionFlow)(
-                units, keep_prob, name="attention_flow"
+            self.attention = layer(
+                "attention_layer", layers.AttentionFlow, units, keep_prob, name="attention_flow"
             )
         if settings.self_attention:
             self.passage_self_attention, self.question_self_attention = (
-                chosen("self_attention_layer", layers.SelfAttention)(
-                    units, settings.self_attention_form, keep_prob, name=f"{side}_self_attention"
+                layer(
+                    "self_attention_layer",
+                    layers.SelfAttention,
+                    units,
+                    settings.self_attention_form,
+                    keep_prob,
+                    name=f"{side}_self_attention",
                 )
                 for side in ("passage", "question")
             )
         pointer = layers.Pointer if settings.pointer_form == "step" else layers.PassagePointer
-        self.pointer = chosen("pointer_layer", pointer)(units, keep_prob, name="pointer")
+        self.pointer = layer("pointer_layer", pointer, units, keep_prob, name="pointer")
         if settings.no_answer:
             self.no_answer = layers.NoAnswer(units, keep_prob, name="no_answer")
-        self.finish(span_or_none_loss if settings.no_answer else span_loss)
+        self.finish()
 
     def call(
         self,
@@ -146,17 +172,26 @@ class CARC(ReaderModel, Reader):
     ) -> Any:
         """Batches for Keras: a `tf.data.Dataset`, or a `PyDataset` on PyTorch.
 
-        For `fit` and `evaluate`, the examples that teach something, reshuffled every epoch. With
-        `training=False`, for `predict`: every example in order, a long passage as its likeliest
-        window.
+        They have the `examples` that teach something, `batch_size` at a time. `fit` gets them
+        reshuffled and varied in every epoch, and `evaluate` as they are. With `training=False` they
+        are for `predict`: every example in order, a long passage as its likeliest window.
         """
         settings = self.settings
         if batch_size is not None:
             settings = settings.changed({"batch_size": batch_size})
         if not (examples := as_examples(examples)):
             raise InputError("there are no examples to make a dataset of")
-        make = datasets.shuffled if training else datasets.in_order
-        return backends.current().dataset(self, *make(self, examples, settings), training)
+        if training:
+            return self.dataset_of(datasets.with_targets(self, examples, settings))
+        answered = functools.partial(self.dataset, examples, batch_size)
+        return self.dataset_of(datasets.in_order(self, examples, settings), answered)
+
+    @property
+    def own_loss(self) -> Callable:
+        return span_or_none_loss if self.settings.no_answer else span_loss
+
+    def compute_output_shape(self, input_shape: dict[str, Shape]) -> Shape:
+        return input_shape["passage"][0], 2, input_shape["passage"][1]
 
     def training_losses(self, inputs: dict[str, Tensor], targets: Tensor) -> Tensor:
         loss = loss_against_none if self.settings.no_answer else span_loss

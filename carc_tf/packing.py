@@ -27,7 +27,10 @@ def pack(model: CARC, lender: CARC, path: Path) -> None:
     rows = np.flatnonzero(is_own)
     arrays = {name: x.numpy().astype(np.float16) for name, x in model.learnt_weights().items()}
     arrays |= {name: x.numpy()[rows + 1] for name, x in _frozen(model).items()}
-    described = {"config": model.get_config(), "words": [model.vocabulary.words[x] for x in rows]}
+    described = {
+        "config": model.get_config() | {"vocabulary": "[]"},
+        "words": [model.vocabulary.words[x] for x in rows],
+    }
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez_compressed(file, described=np.bytes_(json.dumps(described)), **arrays)
 

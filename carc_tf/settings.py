@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, fields
 
-from reader_core.training.settings import TrainingSettings, choice, number
+from reader_core.errors import InputError
+from reader_core.training.settings import TrainingSettings, choice, mapping, number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,13 +18,15 @@ class Settings(TrainingSettings):
     attention: str = choice("coattention", "bidaf")
     self_attention: bool = True
 
-    # Layers of one's own, by the names that they are registered with Keras under
+    # Layers of one's own, by the names that they are registered with Keras under, and any
+    # further arguments for them, as in {"input_layer": {"rate": 0.2}}
     input_layer: str = ""
     filter_layer: str = ""
     encoder_layer: str = ""
     attention_layer: str = ""
     self_attention_layer: str = ""
     pointer_layer: str = ""
+    layer_arguments: dict = mapping()  # noqa: RUF009
 
     # Sizes
     char_dim: int = number(8, 1, 1024)
@@ -61,6 +64,15 @@ class Settings(TrainingSettings):
     dev_words: bool = True
     vector_dtype: str = choice("float32", "int8")
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, arguments in self.layer_arguments.items():
+            if name not in OWN_LAYERS or not isinstance(arguments, dict):
+                raise InputError(
+                    f"layer_arguments must give an object to one of {', '.join(OWN_LAYERS)}, and "
+                    f"not {arguments!r} to {name!r}"
+                )
+
 
 # These decide which weights a model has and what they mean, so fine-tuning can't change them.
 ARCHITECTURE = (
@@ -82,9 +94,6 @@ ARCHITECTURE = (
 )
 
 OWN_LAYERS = tuple(each.name for each in fields(Settings) if each.name.endswith("_layer"))
-
-# Fine-tuning keeps these too, unless it is given others. New weights then start afresh.
-INHERITED = ("no_answer", *OWN_LAYERS)
 
 _PAPER = Settings(steps=50_000)
 _FAST = Settings(

@@ -43,9 +43,10 @@ class Batcher:
         return {name: _padded([arrays[name] for arrays in each]) for name in each[0]}
 
     def batch(self, indices: np.ndarray, draws: Draws | None = None) -> Batch:
-        """With targets, for questions whose answer is in their document."""
+        """With targets: where each answer first occurs, or -1 if its document lacks it."""
         rows = [self.corpus[index] for index in indices]
-        targets = [[np.argmax(row.document == row.answer)] for row in rows]
+        places = (np.flatnonzero(row.document == row.answer) for row in rows)
+        targets = [[own[0] if len(own) else -1] for own in places]
         return self.inputs(rows, draws), np.array(targets, np.int32)
 
     def _arrays(

@@ -13,7 +13,7 @@ from experiments.tables.carc import EXPERIMENTS
 from experiments.tables.cloze import BENCHMARKS
 from reader_cli import options
 from reader_cli.output import print_text
-from reader_cli.process import import_file, start_keras
+from reader_cli.process import start_keras
 from reader_core.errors import InputError
 
 runs_option = click.option("--runs", type=Path, default="runs", help="The folder to work in.")
@@ -24,7 +24,7 @@ def sweep_options(command: Callable) -> Callable:
         click.option("--budget", type=click.Choice(["smoke", "short", "paper"]), default="paper"),
         click.option("--steps", type=click.IntRange(1), help="Instead of the budget's."),
         click.option("--cell", type=int, help="Train only the cell with this number."),
-        click.option("--note", default="", help="Words about the data, for the report."),
+        click.option("--note", help="Words about the data, for the report."),
         options.settings,
         runs_option,
     ):
@@ -44,26 +44,30 @@ def main() -> None:
 @click.option("--train", type=options.FILE)
 @click.option("--dev", type=options.FILE)
 @click.option("--vectors", type=options.FILE)
+@click.option("--init", default="", metavar="M", help="A model that every row starts from.")
 @sweep_options
-def carc(name: str, recipe: str, seeds: str, **given: Any) -> None:
+def carc(name: str, recipe: str, seeds: str, init: str, **given: Any) -> None:
     """Run squad, ablation, learning-rate or dropout, or the EXPERIMENT of a Python file."""
     if not re.fullmatch(r"[0-9]+([ ,]+[0-9]+)*", seeds.strip()):
         raise InputError(f"seeds must be whole numbers between commas or spaces, not {seeds!r}")
     start_keras()
     from experiments.sweeps import squad_sweep
-    from reader_core.training.loop import open_devices
+    from reader_core.training.trainer import open_devices
 
-    experiment, budget = EXPERIMENTS.get(name) or _own_table(name), given["budget"]
-    # A report of someone's own table then needs none of its code.
-    own = {} if name in EXPERIMENTS else {"declared": dataclasses.asdict(experiment)}
+    experiment, about = (EXPERIMENTS[name], {}) if name in EXPERIMENTS else _own_table(name, given)
+    rows = [dataclasses.replace(row, init=row.init or init) for row in experiment.rows]
+    about |= {"init": starts} if (starts := {x.label: x.init for x in rows if x.init}) else {}
+    budget = given["budget"]
     settings = squad_sweep.settings_for(budget, recipe, given["steps"], given["settings"])
     devices = open_devices(settings)
-    files = squad_sweep.find_files(budget, {key: given[key] for key in ("train", "dev", "vectors")})
+
+    named = {role: given[role] for role in ("train", "dev", "vectors")}
+    files = squad_sweep.find_files(budget, named, needs_vectors=len(starts) < len(rows))
     questions = experiment.short_questions if budget == "short" else 0
-    workload = squad_sweep.SquadWorkload(files, questions)
+    workload = squad_sweep.SquadWorkload(files, questions, adds_vectors=bool(given["vectors"]))
     numbers = sorted({int(seed) for seed in re.findall("[0-9]+", seeds)})
-    cells = squad_sweep.cells_of(experiment, settings, numbers, workload)
-    folder, cells = _run(experiment.name, recipe, cells, given, devices, **own)
+    cells = squad_sweep.cells_of(rows, settings, numbers, workload, asked=given["settings"])
+    folder, cells = _run(experiment.name, recipe, cells, given, devices, **about)
     _finish(folder, cells, devices)
 
 
@@ -76,7 +80,7 @@ def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
     """Train Attention Sum Readers, and compare them, their ensembles and the baselines."""
     start_keras()
     from experiments.sweeps import cloze_sweep
-    from reader_core.training.loop import open_devices
+    from reader_core.training.trainer import open_devices
 
     benchmark, budget = BENCHMARKS[name], given["budget"]
     settings = cloze_sweep.settings_for(benchmark, budget, given["steps"], given["settings"])
@@ -115,18 +119,20 @@ def data() -> None:
     print(*find_files("paper", {}).values(), sep="\n")
 
 
-def _own_table(name: str) -> Experiment:
-    experiment = import_file(Path(name)).get("EXPERIMENT") if Path(name).is_file() else None
+def _own_table(name: str, given: dict[str, Any]) -> tuple[Experiment, dict[str, Any]]:
+    """The table, and what its sweep keeps of it, so that a report needs none of its code."""
+    from experiments.sweeps.own_files import import_table
+
+    names, digests = import_table(Path(name), given["runs"]) if Path(name).is_file() else ({}, {})
+    experiment = names.get("EXPERIMENT")
     if not isinstance(experiment, Experiment):
         raise InputError(f"{name!r} is no table of ours, and no Python file with an EXPERIMENT")
     if experiment.name in EXPERIMENTS or not re.fullmatch(r"\w[\w-]*", experiment.name):
         raise InputError(
             f"the table needs a name of its own that suits a folder, not {experiment.name!r}"
         )
-    labels = [row.label for row in experiment.rows]
-    if not labels or len(set(labels)) < len(labels):
-        raise InputError(f"the table needs rows with a label of their own each, not {labels}")
-    return experiment
+    experiment.check()
+    return experiment, {"declared": dataclasses.asdict(experiment), "own_files": digests}
 
 
 def _run(
@@ -137,8 +143,22 @@ def _run(
 
     cells = [revisions.of_todays_code(cell, given["runs"]) for cell in cells]
     folder = folders.declare(name, recipe, cells, given, **more)
+    if given["budget"] == "paper" and runner.unfinished(cells, given["runs"]):
+        _check_any_card(cells[0].settings)
     runner.run_cells(cells, given["runs"], devices, given["cell"])
     return folder, cells
+
+
+def _check_any_card(settings: Any) -> None:
+    """A short `make check-gpu`, before hours are spent on a card that may compute wrongly."""
+    from experiments import agreement
+    from reader_core.layers import hardware
+
+    if hardware.gpus():
+        click.echo("Checking that the card trains as the CPU does", err=True)
+        names = "precision", "accumulate", "gpu_memory_gb", "distribute"
+        cpu = agreement.steps_on_cpu(agreement.SHORT_STEPS)
+        agreement.require_agreement(cpu, {name: getattr(settings, name) for name in names})
 
 
 def _finish(folder: Path, cells: Sequence[Any], devices: Any) -> None:

@@ -105,7 +105,7 @@ class Commands(click.Group):
 
 
 def context_options(command: Callable) -> Callable:
-    file = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+    file = click.Path(exists=True, allow_dash=True, path_type=Path)
     formats = "Text, HTML, PDF, EPUB or an Office file; - is standard input."
     from_file = click.option("--context-file", type=file, help=formats)
     return click.option("--context", metavar="TEXT")(from_file(command))

@@ -8,13 +8,14 @@ import json
 import shutil
 
 import keras
+import numpy as np
 import pytest
 
 import asreader_tf
 import carc_reader
 import carc_tf
 from reader_core.layers.dropout import SequenceDropout
-from reader_core.training import loop
+from reader_core.text.plan import Draws
 from tests.support import ROOT
 
 pytestmark = pytest.mark.usefixtures("untraced")
@@ -22,10 +23,16 @@ pytestmark = pytest.mark.usefixtures("untraced")
 STORED = ROOT / "tests" / "stored"
 
 
+def one_for_the_whole_batch(draws):
+    """The generator that augmented a batch when the later losses were taken."""
+    return [np.random.default_rng([draws.seed, draws.step, 0, 1])] * len(draws.places)
+
+
 @pytest.mark.parametrize("folder", sorted(STORED.glob("format-*/*/")), ids=lambda path: path.name)
 def test_a_stored_run_opens_whole_and_goes_on_as_it_would_have(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(SequenceDropout, "scales", lambda _, *shape: keras.ops.ones(shape))
-    monkeypatch.setattr(loop, "usable_cores", lambda: 1)  # each part of a batch has its own draws
+    monkeypatch.setattr(Draws, "of_examples", one_for_the_whole_batch)
+    monkeypatch.setattr("reader_core.training.trainer.usable_cores", lambda: 1)
     library = asreader_tf if folder.name.startswith("asreader") else carc_tf
     expected = json.loads((folder / "expected.json").read_text())
     for reader in (library.load(folder), *map(carc_reader.load, folder.glob("*.onnx"))):

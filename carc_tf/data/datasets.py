@@ -1,7 +1,7 @@
-"""The batches behind `CARC.dataset`: a function from a batch's number, and an epoch's count."""
+"""The batches behind `CARC.dataset`."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import keras
 import numpy as np
@@ -15,9 +15,8 @@ from carc_tf.data import repairs
 from carc_tf.data.training_set import TrainingSet
 from carc_tf.settings import Settings
 from reader_core.text.plan import BatchPlan, Draws
+from reader_core.training.epochs import Epochs
 from reader_core.types import Batch, Inputs
-
-Batches = tuple[Callable[[int], Batch | Inputs], int]
 
 
 def batch_specs(settings: Settings) -> dict[str, keras.InputSpec]:
@@ -36,21 +35,26 @@ def batch_specs(settings: Settings) -> dict[str, keras.InputSpec]:
     return specs
 
 
-def shuffled(model: SpanModel, examples: Sequence[Example], settings: Settings) -> Batches:
+def with_targets(model: SpanModel, examples: Sequence[Example], settings: Settings) -> Epochs:
     corpus = Corpus.of(examples, model.token_pattern)
-    usable = TrainingSet(corpus, settings.changed({"long_examples": "window"}), examples)
-    repairs.report(examples, usable)
-    batcher = usable.batcher(model.vocabulary)
-    plan = BatchPlan(usable.lengths, settings.batch_size, settings.pool_batches, settings.seed)
+    varied = TrainingSet(corpus, settings.changed({"long_examples": "window"}), examples)
+    repairs.report(examples, varied)
+    batcher, as_written = varied.batcher(model.vocabulary), varied.as_written()
+    plan = BatchPlan(varied.lengths, settings.batch_size, settings.pool_batches, settings.seed)
+    by_length = np.array_split(np.argsort(as_written.lengths, kind="stable"), plan.steps_per_epoch)
 
-    def batch(step: int) -> Batch:
+    def plain(number: int) -> Batch:
+        indices = by_length[number]
+        return as_written.batch(batcher, indices, Draws(0, 0, range(len(indices))))
+
+    def taught(step: int) -> Batch:
         indices = plan.batch(step)
-        return usable.batch(batcher, indices, Draws(settings.seed, step, range(len(indices))))
+        return varied.batch(batcher, indices, Draws(settings.seed, step, range(len(indices))))
 
-    return batch, plan.steps_per_epoch
+    return Epochs(plan.steps_per_epoch, plain, taught)
 
 
-def in_order(model: SpanModel, examples: Sequence[Example], settings: Settings) -> Batches:
+def in_order(model: SpanModel, examples: Sequence[Example], settings: Settings) -> Epochs:
     reading = Reading(model, examples)
     windows = np.array([reading.ranker.windows(row).ranges[0] for row in range(len(examples))])
 
@@ -58,4 +62,4 @@ def in_order(model: SpanModel, examples: Sequence[Example], settings: Settings) 
         rows = slice(number * settings.batch_size, (number + 1) * settings.batch_size)
         return reading.batcher.inputs(windows[rows], reading.corpus.questions[rows])
 
-    return batch, math.ceil(len(examples) / settings.batch_size)
+    return Epochs(math.ceil(len(examples) / settings.batch_size), batch)

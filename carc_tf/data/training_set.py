@@ -43,21 +43,34 @@ class TrainingSet:
     ) -> None:
         self.corpus, self.settings, self.examples = corpus, settings, examples
         self.soft_labels = soft_labels
-        taught = corpus.answers[:, 0] != NO_ANSWER
-        if settings.no_answer and examples:
-            taught |= np.array([each.unanswerable and not each.answers for each in examples])
-        widths = lengths_of(corpus.passages)
-        long_passage = widths > settings.train_passage_tokens
-        too_long = long_passage | (lengths_of(corpus.questions) > settings.train_question_tokens)
-        self.rows = np.flatnonzero(taught & ~(too_long & (settings.long_examples == "drop")))
+        self.rows = self._usable_rows()  # of the corpus. An index is a place among these
+        self._widths = self._widths_read()  # by row
+        self._misfits: dict[int, list[int]] = {}  # by index: questions that it can't answer
 
+    def _usable_rows(self) -> np.ndarray:
+        corpus, settings = self.corpus, self.settings
+        teaches = corpus.answers[:, 0] != NO_ANSWER
+        if settings.no_answer and self.examples:
+            teaches |= np.array([x.unanswerable and not x.answers for x in self.examples])
+        if settings.long_examples == "drop":
+            teaches &= lengths_of(corpus.passages) <= settings.train_passage_tokens
+            teaches &= lengths_of(corpus.questions) <= settings.train_question_tokens
+        return np.flatnonzero(teaches)
+
+    def _widths_read(self) -> np.ndarray:
+        """The tokens that training reads of each passage: all, or a window of a long one."""
+        settings, widths = self.settings, lengths_of(self.corpus.passages)
+        usual_window = min(settings.window_tokens, settings.train_passage_tokens)
         # A window leaves a long answer as much context again, as far as the model reads at once.
-        roomy = np.minimum(2 * (lengths_of(corpus.answers) + 1), settings.whole_passage_tokens)
-        window = np.maximum(min(settings.window_tokens, settings.train_passage_tokens), roomy)
-        self._widths = np.where(long_passage, np.minimum(window, widths), widths)
-        self._misfits: dict[
-            int, list[int]
-        ] = {}  # by index: questions that its passage can't answer
+        roomy = np.minimum(2 * (lengths_of(self.corpus.answers) + 1), settings.whole_passage_tokens)
+        windows = np.minimum(np.maximum(usual_window, roomy), widths)
+        return np.where(widths > settings.train_passage_tokens, windows, widths)
+
+    def as_written(self) -> "TrainingSet":
+        """Every example that teaches something, in its own case, and whole if it is answered so."""
+        whole = self.settings.whole_passage_tokens
+        changes = {"long_examples": "window", "train_passage_tokens": whole, "vary_case": 0}
+        return TrainingSet(self.corpus, self.settings.changed(changes), self.examples)
 
     @property
     def lengths(self) -> np.ndarray:
@@ -86,34 +99,47 @@ class TrainingSet:
         return Batcher(corpus, vocabulary, self.settings)
 
     def batch(self, batcher: Batcher, indices: np.ndarray, draws: Draws) -> Batch:
-        """A long passage gives a new window around its answer each time. The targets of an example
-        with no answer are NO_ANSWER."""
+        """The inputs and targets of some examples. One with no answer has the targets NO_ANSWER."""
         rows, randoms = self.rows[indices], draws.of_examples()
-        widths, questions = self._widths[rows], self.corpus.questions[rows]
-        passages, answers = self.corpus.passages[rows], self.corpus.answers[rows]
+        questions, answers = self.corpus.questions[rows], self.corpus.answers[rows]
         for at, index in enumerate(indices):
             if index in self._misfits:
                 questions[at] = self.corpus.questions[randoms[at].choice(self._misfits[index])]
                 answers[at] = NO_ANSWER
-        answered = answers[:, 0] != NO_ANSWER
 
-        last = np.minimum(answers[:, 1], answers[:, 0] + widths - 1)
-        earliest, latest = np.maximum(passages[:, 0], last + 1 - widths), passages[:, 1] - widths
-        latest = np.where(answered, np.minimum(answers[:, 0], latest), latest)
+        windows, targets = self._windows(rows, answers, randoms)
+        if self.settings.vary_case:
+            shifts = self._case_shifts(randoms)
+            windows, questions = windows + shifts[:, :1], questions + shifts[:, 1:]
+        inputs = batcher.inputs(windows, questions)
+
+        if self.soft_labels:
+            shown = (inputs["passage"] > 0) & (targets[:, :1] != NO_ANSWER)
+            inputs["soft_labels"] = self.soft_labels.chances(rows, inputs["offsets"], shown)
+        return inputs, targets
+
+    def _windows(
+        self, rows: np.ndarray, answers: np.ndarray, randoms: Sequence[np.random.Generator]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(batch, 2) ranges of the corpus's tokens, and each answer's first and last token in its
+        range. A long passage gives a new window round its answer each time."""
+        widths, passages = self._widths[rows], self.corpus.passages[rows]
+        answered = answers[:, 0] != NO_ANSWER
+        first, last = answers[:, 0], np.minimum(answers[:, 1], answers[:, 0] + widths - 1)
+
+        earliest = np.maximum(passages[:, 0], last + 1 - widths)
+        latest = passages[:, 1] - widths
+        latest = np.where(answered, np.minimum(first, latest), latest)
         starts = earliest.copy()
         for at in np.flatnonzero(earliest < latest).tolist():
             starts[at] = randoms[at].integers(earliest[at], latest[at], endpoint=True)
-        windows = np.stack([starts, starts + widths], axis=1)
-        targets = np.stack([answers[:, 0] - starts, last - starts], axis=1).astype(np.int32)
-        targets[~answered] = NO_ANSWER
 
-        if len(batcher.corpus.tokens) > len(self.corpus.tokens):
-            varied = np.array([[random.random()] for random in randoms]) < self.settings.vary_case
-            cases = _VARIED[[random.integers(len(_VARIED)) for random in randoms]]
-            shifts = varied * cases * len(self.corpus.tokens)
-            windows, questions = windows + shifts[:, :1], questions + shifts[:, 1:]
-        inputs = batcher.inputs(windows, questions)
-        if self.soft_labels:
-            shown = (inputs["passage"] > 0) & answered[:, None]
-            inputs["soft_labels"] = self.soft_labels.chances(rows, inputs["offsets"], shown)
-        return inputs, targets
+        targets = np.stack([first - starts, last - starts], axis=1).astype(np.int32)
+        targets[~answered] = NO_ANSWER
+        return np.stack([starts, starts + widths], axis=1), targets
+
+    def _case_shifts(self, randoms: Sequence[np.random.Generator]) -> np.ndarray:
+        """(batch, 2): how far a passage and its question move, in the corpus of three cases."""
+        is_varied = np.array([[random.random()] for random in randoms]) < self.settings.vary_case
+        cases = _VARIED[[random.integers(len(_VARIED)) for random in randoms]]
+        return is_varied * cases * len(self.corpus.tokens)

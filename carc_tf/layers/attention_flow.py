@@ -25,9 +25,13 @@ class AttentionFlow(keras.layers.Layer):
     def __init__(self, units: int, keep_prob: float = 1.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units, self.keep_prob = units, keep_prob
-        self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
-        self.passage_fusion = BiGRU(units, keep_prob, dtype=self.dtype_policy)
-        self.question_fusion = BiGRU(units, keep_prob, dtype=self.dtype_policy)
+        self.dropout = SequenceDropout(keep_prob, name="dropout", dtype=self.dtype_policy)
+        self.passage_fusion = BiGRU(
+            units, keep_prob, name="passage_fusion", dtype=self.dtype_policy
+        )
+        self.question_fusion = BiGRU(
+            units, keep_prob, name="question_fusion", dtype=self.dtype_policy
+        )
 
     def build(self, passage_shape: Shape) -> None:
         width = passage_shape[2]

@@ -38,11 +38,17 @@ class Coattention(keras.layers.Layer):
         super().__init__(**kwargs)
         self.units, self.affinity = units, affinity
         self.fuse_product, self.keep_prob = fuse_product, keep_prob
-        self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
+        self.dropout = SequenceDropout(keep_prob, name="dropout", dtype=self.dtype_policy)
         if affinity == "projected":
-            self.projection = Dense(units, "relu", use_bias=False, dtype=self.dtype_policy)
-        self.passage_fusion = BiGRU(units, keep_prob, dtype=self.dtype_policy)
-        self.question_fusion = BiGRU(units, keep_prob, dtype=self.dtype_policy)
+            self.projection = Dense(
+                units, "relu", use_bias=False, name="projection", dtype=self.dtype_policy
+            )
+        self.passage_fusion = BiGRU(
+            units, keep_prob, name="passage_fusion", dtype=self.dtype_policy
+        )
+        self.question_fusion = BiGRU(
+            units, keep_prob, name="question_fusion", dtype=self.dtype_policy
+        )
 
     def build(self, passage_shape: Shape) -> None:
         width = passage_shape[2]

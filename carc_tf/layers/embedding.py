@@ -39,9 +39,12 @@ class InputEmbedding(keras.layers.Layer):
             ALPHABET_SIZE,
             char_dim,
             embeddings_initializer=Normal(0.1),
+            name="characters",
             dtype=self.dtype_policy,
         )
-        self.spelling = BiGRU(char_units, return_sequences=False, dtype=self.dtype_policy)
+        self.spelling = BiGRU(
+            char_units, return_sequences=False, name="spelling", dtype=self.dtype_policy
+        )
 
     def build(self, word_ids_shape: Shape, word_chars_shape: Shape) -> None:
         rows = self.vocabulary_size + 1

@@ -22,7 +22,10 @@ class Encoder(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.units, self.depth, self.join, self.keep_prob = units, depth, join, keep_prob
-        self.stack = [BiGRU(units, keep_prob, dtype=self.dtype_policy) for _ in range(depth)]
+        self.stack = [
+            BiGRU(units, keep_prob, name=f"bigru_{number}", dtype=self.dtype_policy)
+            for number in range(1, depth + 1)
+        ]
 
     def build(self, words_shape: Shape, features_shape: Shape | None = None) -> None:
         width = words_shape[2] + (features_shape[2] if features_shape else 0)

@@ -26,10 +26,10 @@ class NoAnswer(keras.layers.Layer):
     def __init__(self, units: int, keep_prob: float = 1.0, **kwargs: Any) -> None:
         super().__init__(autocast=False, **kwargs)  # the logits stay in float32
         self.units, self.keep_prob = units, keep_prob
-        self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
-        self.salience = Dense(1, use_bias=False, dtype=self.dtype_policy)
-        self.hidden = Dense(units, "relu", dtype=self.dtype_policy)
-        self.verdict = Dense(1, dtype="float32")
+        self.dropout = SequenceDropout(keep_prob, name="dropout", dtype=self.dtype_policy)
+        self.salience = Dense(1, use_bias=False, name="salience", dtype=self.dtype_policy)
+        self.hidden = Dense(units, "relu", name="hidden", dtype=self.dtype_policy)
+        self.verdict = Dense(1, name="verdict", dtype="float32")
 
     def build(self, passage_shape: Shape) -> None:
         width = passage_shape[2]

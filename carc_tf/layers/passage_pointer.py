@@ -21,8 +21,8 @@ class PassagePointer(Pointer):
 
     def __init__(self, units: int, keep_prob: float = 1.0, **kwargs: Any) -> None:
         super().__init__(units, keep_prob, **kwargs)
-        self.after_start = BiGRU(units, keep_prob, dtype=self.dtype_policy)
-        self.end_keys = Dense(units, use_bias=False, dtype=self.dtype_policy)
+        self.after_start = BiGRU(units, keep_prob, name="after_start", dtype=self.dtype_policy)
+        self.end_keys = Dense(units, use_bias=False, name="end_keys", dtype=self.dtype_policy)
 
     def build(self, passage_shape: Shape) -> None:
         super().build(passage_shape)

@@ -27,10 +27,12 @@ class Pointer(keras.layers.Layer):
     def __init__(self, units: int, keep_prob: float = 1.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units, self.keep_prob = units, keep_prob
-        self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
-        self.question_keys = Dense(units, "tanh", dtype=self.dtype_policy)
-        self.passage_keys = Dense(units, use_bias=False, dtype=self.dtype_policy)
-        self.state_query = Dense(units, use_bias=False, dtype=self.dtype_policy)
+        self.dropout = SequenceDropout(keep_prob, name="dropout", dtype=self.dtype_policy)
+        self.question_keys = Dense(units, "tanh", name="question_keys", dtype=self.dtype_policy)
+        self.passage_keys = Dense(
+            units, use_bias=False, name="passage_keys", dtype=self.dtype_policy
+        )
+        self.state_query = Dense(units, use_bias=False, name="state_query", dtype=self.dtype_policy)
 
     def build(self, passage_shape: Shape) -> None:
         width = passage_shape[2]
@@ -38,7 +40,8 @@ class Pointer(keras.layers.Layer):
         self.point_vector = self.add_weight((self.units, 1), Glorot(), name="point_vector")
         starts = {"kernel_initializer": Glorot(), "recurrent_initializer": Orthogonal()}
         self.cells = [
-            keras.layers.GRUCell(width // 2, dtype=self.dtype_policy, **starts) for _ in range(2)
+            keras.layers.GRUCell(width // 2, name=name, dtype=self.dtype_policy, **starts)
+            for name in ("forward_cell", "backward_cell")
         ]
         for layer in (self.question_keys, self.passage_keys, self.state_query, *self.cells):
             layer.build((None, width))

@@ -33,10 +33,10 @@ class SelfAttention(keras.layers.Layer):
         self.units, self.form, self.keep_prob = units, form, keep_prob
         shared = {"use_bias": False, "dtype": self.dtype_policy}
         activation = "relu" if form == "dot" else None
-        self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
-        self.query = Dense(units, activation, **shared)
-        self.key = Dense(units, activation, **shared)
-        self.aggregation = BiGRU(units, keep_prob, dtype=self.dtype_policy)
+        self.dropout = SequenceDropout(keep_prob, name="dropout", dtype=self.dtype_policy)
+        self.query = Dense(units, activation, name="query", **shared)
+        self.key = Dense(units, activation, name="key", **shared)
+        self.aggregation = BiGRU(units, keep_prob, name="aggregation", dtype=self.dtype_policy)
 
     def build(self, sequence_shape: Shape) -> None:
         joined_shape = (None, None, 2 * sequence_shape[2])
@@ -44,7 +44,9 @@ class SelfAttention(keras.layers.Layer):
         self.key.build(sequence_shape)
         if self.form == "additive":
             self.vector = self.add_weight((self.units,), Glorot(), name="vector")
-        self.gate = Dense(joined_shape[2], "sigmoid", use_bias=False, dtype=self.dtype_policy)
+        self.gate = Dense(
+            joined_shape[2], "sigmoid", use_bias=False, name="gate", dtype=self.dtype_policy
+        )
         self.gate.build(joined_shape)
         self.aggregation.build(joined_shape)
 

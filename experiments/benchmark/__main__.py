@@ -116,7 +116,8 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
         f"{name} {importlib.metadata.version(name)}" for name in ("tensorflow", "keras")
     )
     method = (
-        f"{hardware.describe()}, {versions}, seed 0. Our training is in {precision} unless marked, "
+        f"{hardware.machine(precision).device}, {versions}, seed 0. "
+        f"Our training is in {precision} unless marked, "
         f"and all else in float32. Data: "
         f"{', '.join(path.name for path in files.values())}. Timed CARC batches: {sizes[0]} tuned, "
         f"{sizes[1]} stock. Matrix rate: {results['matrix']['flop/s'] / 1e9:.0f} GFLOP/s. "

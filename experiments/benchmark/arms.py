@@ -17,7 +17,7 @@ from cloze_reader.corpus import Corpus
 from experiments.benchmark import flops, stock, worst_case
 from experiments.benchmark.timing import PASSAGE_WORDS, Result, latencies, rate, seconds
 from reader_core.text.plan import BatchPlan, Draws, reading_batches
-from reader_core.training import loop
+from reader_core.training.trainer import Task, Trainer, open_devices
 from reader_core.types import Batch
 
 Job = dict[str, Any]
@@ -88,13 +88,13 @@ def worst_test(job: Job) -> Result:
     return {"examples/s": rate(map(worst_case.read_test_batch, [model] * 2), 1, _PAPER.batch_size)}
 
 
-def _carc_task(job: Job, settings: carc_tf.settings.Settings) -> loop.Task:
+def _carc_task(job: Job, settings: carc_tf.settings.Settings) -> Task:
     train, dev = (carc_tf.read_examples(job[role]) for role in ("train", "dev"))
     vectors = Path(job["vectors"]) if job.get("vectors") else None
     return carc_tf.training.make_task(train, dev, vectors, settings)
 
 
-def _cloze_task(job: Job) -> tuple[loop.Task, asreader_tf.settings.Settings]:
+def _cloze_task(job: Job) -> tuple[Task, asreader_tf.settings.Settings]:
     settings = asreader_tf.settings.RECIPES["cbt-cn"]
     corpus = Corpus.open(job["cloze"], "train", "NE")
     return asreader_tf.training.make_task(corpus, corpus, settings), settings
@@ -109,9 +109,9 @@ def _typical(plan: BatchPlan, count: int) -> list[np.ndarray]:
     return [chosen[-1], chosen[0], *chosen]
 
 
-def _train(task: loop.Task, settings: Any, count: int, work: Callable) -> Result:
+def _train(task: Task, settings: Any, count: int, work: Callable) -> Result:
     settings = settings.changed({"steps": count + 2, "distribute": "off"})
-    trainer = loop.Trainer(task, settings, loop.open_devices(settings))
+    trainer = Trainer(task, settings, open_devices(settings))
     batches = _typical(trainer.plan, count)
     timed = batches[2:]
     trainer.plan.batch = batches.__getitem__  # type: ignore[assignment, method-assign]
@@ -122,11 +122,11 @@ def _train(task: loop.Task, settings: Any, count: int, work: Callable) -> Result
     return result | {"flop/example": 3 * total / examples}
 
 
-def _made(task: loop.Task, indices: np.ndarray) -> Batch:
+def _made(task: Task, indices: np.ndarray) -> Batch:
     return task.make_batch(indices, Draws(0, 0, range(len(indices))))
 
 
-def _unsorted(task: loop.Task, batch_size: int, count: int) -> list[Batch]:
+def _unsorted(task: Task, batch_size: int, count: int) -> list[Batch]:
     plan = BatchPlan(task.lengths, batch_size, 1, seed=0)
     return [_made(task, batch) for batch in _typical(plan, count)]
 

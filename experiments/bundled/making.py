@@ -70,13 +70,14 @@ def main(
     from reader_core.training import loop
     from reader_core.training.run_folder import RunFolder
     from reader_core.training.settings import from_recipe
+    from reader_core.training.trainer import open_devices
 
     chosen = from_recipe(RECIPES, "careful", settings, steps)
     kept, withheld = split(train or downloaded(official.TRAIN, "TRAIN"), unanswerable)
     labels = teacher.soft_labels(kept)
     if only_teacher:
         return
-    devices = loop.open_devices(chosen)
+    devices = open_devices(chosen)
     vectors, out = vectors or downloaded(official.GLOVE, "VECTORS"), runs / "bundled"
     task = make_task(kept, withheld, vectors, chosen, soft_labels=labels)
     best = loop.train(task, chosen.for_examples(len(task.lengths)), RunFolder(out), devices).best

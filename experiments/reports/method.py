@@ -1,26 +1,30 @@
 """The data, steps, seeds and hardware behind a table."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
+from carc_tf.settings import Settings
 from experiments.reports.writing import as_text
 from experiments.sweeps.records import Record
 from experiments.sweeps.squad_sweep import settings_for
 from experiments.tables.declarations import Experiment
-from reader_core import stored
+from reader_core.machines import Machine
 
-# A record's machine: "CPU (model, vectors, 2 cores), backend, precision", or cards' names first
-_MACHINE = re.compile(r"(?:CPU \((.*?)(?:, AVX[^,]*)?, (\d+) cores?\)|(.*)), (\S+), (\S+)")
 _TRADEMARKS = re.compile(r"\((R|TM)\)| (CPU|Processor)\b| @ \S+")
 
 
 def markdown(sweep: Record, runs: Mapping[str, list[Record]]) -> str:
     changes = ", ".join(f"{name}={value}" for name, value in sweep["changes"].items())
+    starts = "; ".join(f"{label} from {init}" for label, init in sweep.get("init", {}).items())
+    every_run = [run for of_row in runs.values() for run in of_row]
     lines = {
         "Training": f"{training(sweep)}, budget {sweep['budget']}",
         "Changed": changes,
+        "Fine-tuned": starts,
         **{role.capitalize(): text for role, text in sweep["data"].items()},
-        "Hardware": hardware(run["hardware"] for own in runs.values() for run in own),
+        "Hardware": hardware(
+            [Machine(**machine) for run in every_run for machine in run["machines"]]
+        ),
         "Note": sweep["note"],
     }
     return "\n".join(f"- {name}: {as_text(text)}" for name, text in lines.items() if text)
@@ -28,11 +32,15 @@ def markdown(sweep: Record, runs: Mapping[str, list[Record]]) -> str:
 
 def earlier_recipe(experiment: Experiment, sweep: Record, runs: Mapping[str, list[Record]]) -> str:
     """A warning, if the table's command would now train with other settings than its runs had."""
-    today = settings_for(sweep["budget"], sweep["recipe"], sweep["steps"], sweep["changes"])
+    known = Settings().identity().keys()  # a stored table may name a setting that has since gone
+    changes = {name: value for name, value in sweep["changes"].items() if name in known}
+    today = settings_for(sweep["budget"], sweep["recipe"], sweep["steps"], changes)
     had: dict[str, object] = {}
     for row in experiment.rows:
-        wanted = today.changed(row.changes).identity()
-        for settings in (stored.settings(run["settings"]) for run in runs[row.label]):
+        if row.label in sweep.get("init", ()):  # whose settings are partly its model's
+            continue
+        wanted = today.changed({x: row.changes[x] for x in known & row.changes.keys()}).identity()
+        for settings in (run["settings"] for run in runs[row.label]):
             had |= {name: settings[name] for name in wanted if settings[name] != wanted[name]}
     listed = ", ".join(f"{name}={value}" for name, value in had.items() if name != "seed")
     return listed and f"These runs are of an earlier recipe, which had {listed}."
@@ -46,18 +54,21 @@ def training(sweep: Record) -> str:
 
 def backends(run: Record) -> frozenset[str]:
     """Those that a run trained on."""
-    machines = map(_MACHINE.fullmatch, run["hardware"].split(", then "))
-    return frozenset(machine[4] for machine in machines if machine)
+    return frozenset(machine["backend"] for machine in run["machines"])
 
 
-def hardware(recorded: Iterable[str]) -> str:
+def hardware(machines: Sequence[Machine]) -> str:
     """One line, however often the runs moved. The records have each machine in full."""
-    machines = [each for text in recorded for each in text.split(", then ")]
-    if not (found := [match for each in machines if (match := _MACHINE.fullmatch(each))]):
+    if not machines:
         return "not run"
-    cpus, cores, cards, backends, precisions = (
-        " or ".join(sorted({_TRADEMARKS.sub("", match[part]) for match in found if match[part]}))
-        for part in range(1, 6)
-    )
+    cards = _either(machine.name for machine in machines if not machine.cores)
+    cpus = _either(_TRADEMARKS.sub("", machine.name) for machine in machines if machine.cores)
+    cores = _either(str(machine.cores) for machine in machines if machine.cores)
     on_cpus = f"{cores} {'core' if cores == '1' else 'cores'} of {cpus}" if cpus else ""
-    return f"{' or '.join(filter(None, [cards, on_cpus]))}; {backends}; {precisions}"
+    devices = " or ".join(filter(None, [cards, on_cpus]))
+    backends = _either(machine.backend for machine in machines)
+    return f"{devices}; {backends}; {_either(machine.precision for machine in machines)}"
+
+
+def _either(names: Iterable[str]) -> str:
+    return " or ".join(sorted(set(names)))

@@ -4,14 +4,16 @@ import json
 import shutil
 from pathlib import Path
 
+from carc_tf.settings import OWN_LAYERS
 from experiments.reports import cloze_report, squad_report
 from experiments.reports.writing import as_text
-from experiments.sweeps import fingerprints, records
+from experiments.sweeps import fingerprints, own_files, records
 from experiments.sweeps.runner import folder_of
 from experiments.tables.cloze import BENCHMARKS
 from experiments.tables.declarations import PAPER_STEPS
+from reader_core import stored
 from reader_core.files.writing import write_text
-from reader_core.training.loop import machines_of
+from reader_core.training.history import machines_of
 from reader_core.training.run_folder import RunFolder
 
 _FILES = "table.tex", "table.csv", "table.pdf", "curves.csv", "curves.pdf", "accuracy.pdf"
@@ -38,7 +40,8 @@ def write_report(folder: Path) -> str:
         f"{as_text(', '.join(changed))}. The table's own command trains them afresh."
     )
     links = ", ".join(f"[{name}]({name})" for name in _FILES if (folder / name).exists())
-    paragraphs = [title, warning if changed else "", *rest, f"For a paper: {links}."]
+    warnings = [warning if changed else "", _edits_to_own_layers(sweep, runs, folder.parent)]
+    paragraphs = [title, *warnings, *rest, f"For a paper: {links}."]
     write_text(folder / "README.md", text := "\n\n".join(filter(None, paragraphs)) + "\n")
     return text
 
@@ -52,12 +55,30 @@ def publish(folder: Path, results: Path) -> None:
     kept += folder.glob(f"**/{records.ANSWERS}") if sweep["steps"] >= PAPER_STEPS else []
     kept += [path for paths in _record_paths(sweep, folder.parent).values() for path in paths]
     for cells in _unfinished(sweep, folder.parent).values():
-        kept += [path for cell in cells for path in (cell.settings, cell.history)]
+        kept += [x for cell in cells for x in (cell.settings, cell.history) if x.exists()]
     for path in kept:
         copy = results / path.relative_to(folder.parent)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, copy)
     write_report(results / folder.name)  # whose links are to what is there
+
+
+def _edits_to_own_layers(
+    sweep: records.Record, runs: dict[str, list[records.Record]], folder: Path
+) -> str:
+    """Only the table's own command runs its code, and so can tell what an edit has changed."""
+    files = own_files.edited(sweep.get("own_files", {}), folder)
+    labels = [
+        label
+        for label, of_row in runs.items()
+        if any(run["settings"].get(name) for run in of_row for name in OWN_LAYERS)
+    ]
+    if not (files and labels):
+        return ""
+    return (
+        f"**The code in {as_text(', '.join(files))} has changed since these models were trained:** "
+        f"{as_text(', '.join(labels))}. The table's own command trains afresh any that it affects."
+    )
 
 
 def _record_paths(sweep: records.Record, runs: Path) -> dict[str, list[Path]]:
@@ -80,7 +101,7 @@ def _so_far(cell: RunFolder) -> records.Record:
     history = cell.read_history()
     return {
         "status": "unfinished",
-        "settings": json.loads(cell.settings.read_bytes())["settings"],
-        "hardware": ", then ".join(machines_of(history)),
+        "settings": stored.with_settings(json.loads(cell.settings.read_bytes()))["settings"],
+        "machines": [machine._asdict() for machine in machines_of(history)],
         "history": history,
     }

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from experiments.sweeps import ids, records
 from reader_core.training import loop
 from reader_core.training.settings import TrainingSettings
+from reader_core.training.trainer import Task
 
 
 class Workload(Protocol):
@@ -16,7 +17,7 @@ class Workload(Protocol):
     keeps_models: bool  # whether its table needs each cell's best model, beside the record
     summary: records.Record  # what a sweep's own file says of it
 
-    def task(self, settings: Any) -> loop.Task: ...
+    def task(self, settings: Any) -> Task: ...
 
     def measure(self, run: loop.Run) -> records.Record:
         """The fields of a record. Any "answers" go to a file of their own."""

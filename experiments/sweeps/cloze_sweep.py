@@ -29,6 +29,7 @@ from reader_core.files.digests import file_digest
 from reader_core.files.downloads import Download
 from reader_core.training import loop
 from reader_core.training.settings import from_recipe
+from reader_core.training.trainer import Task
 
 ARCHITECTURE_VERSION = 2  # raise it when the same settings would train another model
 SPLITS = ("train", "valid", "test")
@@ -106,7 +107,7 @@ class ClozeWorkload:
         self.description = {"data": name, "questions": f"{sizes} (training / validation / test)"}
         self.summary: records.Record = {"test_digest": self.test.digest}
 
-    def task(self, settings: Settings) -> loop.Task:
+    def task(self, settings: Settings) -> Task:
         return make_task(self.train, self.dev, settings)
 
     def measure(self, run: loop.Run) -> records.Record:

@@ -4,23 +4,23 @@
     trials    by backend and device, since their random draws and rounding differ: the weights that
               a model starts from, its outputs on a long text, and one step of training.
 
-A fixed weight follows from its shape alone, every random draw has the same seed, and figures of
-weights are sorted. So renaming or reordering layers changes nothing.
+A fixed weight follows from its shape alone, every draw of Keras's has the same seed, and figures of
+weights are sorted. So renaming layers, or reordering those of one's own, changes nothing.
 """
 
+import contextlib
 import dataclasses
 import functools
 import math
-from collections.abc import Iterable
+import random
+from collections.abc import Iterable, Iterator
 from typing import Any
-from unittest import mock
 
 import keras
 import numpy as np
 
 from experiments.sweeps.probes import PROBES, Probe, fixed
 from experiments.sweeps.records import Record
-from reader_core import stored
 from reader_core.errors import InputError
 from reader_core.layers import hardware
 from reader_core.training.settings import TrainingSettings
@@ -53,7 +53,7 @@ def has_changed(record: Record) -> bool:
     if not (then := record.get("fingerprint")):
         return False
     try:
-        settings = PROBES[then["reader"]].settings_class(**stored.settings(record["settings"]))
+        settings = PROBES[then["reader"]].settings_class(**record["settings"])
         now = of(settings, with_trials="trials" in then)
     except InputError:  # someone's own layer, whose file only their table's own command imports
         return False
@@ -63,7 +63,7 @@ def has_changed(record: Record) -> bool:
 @functools.cache
 def _take(settings: Any, with_trials: bool) -> Record:
     keras.utils.set_random_seed(0)
-    with mock.patch("random.randint", return_value=1):  # where Keras gets each layer's seeds
+    with _one_seed_for_keras():
         probe = PROBES[settings.reader](settings)
         start = _summary(weight.numpy() for weight in probe.model.trainable_weights)
         for weight in probe.model.trainable_weights:
@@ -74,6 +74,16 @@ def _take(settings: Any, with_trials: bool) -> Record:
             place = f"{keras.backend.backend()} on a {'GPU' if hardware.gpus() else 'CPU'}"
             trials[place] = _rounded([*start, *_on_long_text(probe), *_one_step(probe)])
     return {"reader": settings.reader, "outputs": _rounded(outputs), "trials": trials}
+
+
+@contextlib.contextmanager
+def _one_seed_for_keras() -> Iterator[None]:
+    """Keras takes each initialiser's and dropout's seed from `randint`, in the order of making."""
+    randint, random.randint = random.randint, lambda a, b: 1
+    try:
+        yield
+    finally:
+        random.randint = randint
 
 
 def _on_long_text(probe: Probe) -> Iterable[float]:

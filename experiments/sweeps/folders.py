@@ -35,7 +35,6 @@ def declare(
         "seeds": sorted({cell.settings.seed for cell in cells}),
         "changes": given["settings"],
         "data": workload.description,
-        "note": given["note"],
         "cells": by_label,
         **workload.summary,
         **more,
@@ -45,7 +44,8 @@ def declare(
     with records.locked(given["runs"]):
         path = _own_folder(given["runs"], "-".join(map(str, filter(None, parts))), sweep)
         path /= "sweep.json"
-        records.write(path, (records.read(path) if path.exists() else {}) | sweep)
+        sweep |= {} if given["note"] is None else {"note": given["note"]}  # else an earlier job's
+        records.write(path, (records.read(path) if path.exists() else {"note": ""}) | sweep)
     return path.parent
 
 

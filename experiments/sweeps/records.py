@@ -26,7 +26,8 @@ Record = dict[str, Any]
 
 
 def write(path: Path, record: Record) -> None:
-    fields = ({"format_version": stored.VERSIONS["record"]} | record).items()
+    version = {"format_version": stored.VERSIONS["record"]}
+    fields = (version | record | version).items()
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in fields)
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
@@ -38,7 +39,7 @@ def read(path: Path) -> Record:
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is damaged: delete it and run the sweep again") from None
     stored.require_known(version, "record", path)
-    return record
+    return stored.record(record)
 
 
 def locked(runs: Path) -> filelock.BaseFileLock:

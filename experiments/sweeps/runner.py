@@ -15,9 +15,10 @@ import keras
 from experiments.sweeps import records
 from experiments.sweeps.cells import Cell
 from reader_core.errors import DivergedError, InputError
-from reader_core.files.digests import value_digest
 from reader_core.files.writing import replacing
+from reader_core.layers import hardware
 from reader_core.training import loop
+from reader_core.training.history import History, machines_of
 from reader_core.training.run_folder import FolderInUseError, RunFolder
 
 logger = logging.getLogger(__name__)
@@ -27,22 +28,26 @@ SHORT_EVALUATE_EVERY = 250
 
 
 def run_cells(cells: Sequence[Cell], runs: Path, devices: Any, only: int | None = None) -> None:
-    """Train every unfinished cell, or just the one numbered `only`."""
+    """Train every unfinished cell in the folder `runs`, or just the one numbered `only`."""
     if only is not None and not 1 <= only <= len(cells):
         raise InputError(f"the cells are numbered from 1 to {len(cells)}, not {only}")
-    for number, cell in enumerate(cells, start=1):
-        state = "finished" if _is_finished(cell, runs) else f"at step {_steps_taken(cell, runs):,}"
-        line = f"{cell.label}, seed {cell.settings.seed}, {cell.settings.steps:,} steps: {state}"
-        logger.info("Cell %d (%s): %s", number, cell.id, line)
+    _list_cells(cells, runs)
     chosen = cells if only is None else [cells[only - 1]]
     for position, cell in enumerate(chosen):
         if _is_finished(cell, runs):
             continue
         logger.info("Training %s, seed %d", cell.label, cell.settings.seed)
+        forecast = _forecaster(chosen[position:], runs)
         try:
-            _run_cell(cell, runs, devices, _forecaster(chosen[position:], runs))
+            if short := _short_budget_on_the_way(cell, runs):
+                _run_cell(short, runs, devices, forecast)
+            _run_cell(cell, runs, devices, forecast)
         except FolderInUseError:
             logger.warning("Another process is training %s, so it is left to that one", cell.label)
+
+
+def unfinished(cells: Sequence[Cell], runs: Path) -> list[Cell]:
+    return [cell for cell in cells if not _is_finished(cell, runs)]
 
 
 def model_of(cell: Cell, runs: Path) -> Path:
@@ -66,47 +71,67 @@ def folder_of(name: str, runs: Path) -> RunFolder:
     return own if own.path.exists() or shared.steps_taken() > int(steps) else shared
 
 
-def _at_short_budget(cell: Cell) -> Cell:
+def _list_cells(cells: Sequence[Cell], runs: Path) -> None:
+    for number, cell in enumerate(cells, start=1):
+        state = "finished" if _is_finished(cell, runs) else f"at step {_steps_taken(cell, runs):,}"
+        line = f"{cell.label}, seed {cell.settings.seed}, {cell.settings.steps:,} steps: {state}"
+        logger.info("Cell %d (%s): %s", number, cell.id, line)
+
+
+def _short_budget_on_the_way(cell: Cell, runs: Path) -> Cell | None:
+    """A longer run records the short budget as it passes, so that budget never trains it again."""
     changes = {"steps": SHORT_STEPS}
     if not cell.settings.patience:  # which counts evaluations, so more of them would stop it sooner
         changes["evaluate_every"] = min(cell.settings.evaluate_every, SHORT_EVALUATE_EVERY)
-    return dataclasses.replace(cell, settings=cell.settings.changed(changes))
+    short = dataclasses.replace(cell, settings=cell.settings.changed(changes))
+    is_ahead = _steps_taken(cell, runs) <= SHORT_STEPS < cell.settings.steps
+    return short if is_ahead and short.id == cell.id and not _is_finished(short, runs) else None
 
 
 def _run_cell(cell: Cell, runs: Path, devices: Any, on_line: Callable) -> None:
-    short = _at_short_budget(cell)
-    passes_short = _steps_taken(cell, runs) <= SHORT_STEPS < cell.settings.steps
-    # A longer run records the short budget on its way, so that budget never trains it again.
-    if passes_short and short.id == cell.id and not _is_finished(short, runs):
-        _run_cell(short, runs, devices, on_line)
-
-    settings, folder = cell.settings, folder_of(cell.name, runs)
-    task = dataclasses.replace(cell.workload.task(settings), on_line=on_line)
-    outcome: records.Record
+    """Train a cell, and write its record."""
+    folder = folder_of(cell.name, runs)
+    task = dataclasses.replace(cell.workload.task(cell.settings), on_line=on_line)
     try:
-        run = loop.train(task, settings, folder, devices)
-        history = run.history
-        outcome = {"status": "finished", "history": history} | cell.workload.measure(run)
-        if (answers := outcome.pop("answers", None)) and devices.is_chief:
-            records.write_answers(records.answers_path(runs, cell.name), answers)
-        if cell.workload.keeps_models and devices.is_chief:  # a larger budget replaces the folder's
-            with replacing(model_of(cell, runs)) as draft:
-                shutil.copy(folder.model, draft)
-    except DivergedError:
-        logger.warning("%s diverged", cell.label)
-        history = folder.read_history()
-        outcome = {"status": "diverged", "history": history}
-    machines = loop.machines_of(history) or [loop.describe_machine(settings)]
-    record = {
-        "settings": dataclasses.asdict(settings),
-        "data": cell.workload.description,
-        "data_digest": value_digest(cell.workload.identity),
-        "hardware": ", then ".join(dict.fromkeys(machines)),
-    }
-    if devices.is_chief:
-        records.write(records.record_path(runs, cell.name), record | outcome)
+        run = loop.train(task, cell.settings, folder, devices)
+        if devices.is_chief:
+            _keep_finished(cell, run, folder, runs)
+    except DivergedError as error:
+        logger.warning("%s: %s", cell.label, error)
+        if devices.is_chief:
+            _write_record(cell, runs, "diverged", folder.read_history(), {})
     keras.backend.clear_session()
     gc.collect()
+
+
+def _keep_finished(cell: Cell, run: loop.Run, folder: RunFolder, runs: Path) -> None:
+    if not folder.checkpoint.exists() and run.best is not run.history[-1]:
+        raise InputError(
+            f"{folder.path} has lost its last step's weights: delete it to train again"
+        )
+    measured = cell.workload.measure(run)
+    if answers := measured.pop("answers", None):
+        records.write_answers(records.answers_path(runs, cell.name), answers)
+    if cell.workload.keeps_models:  # a larger budget replaces the folder's
+        with replacing(model_of(cell, runs)) as draft:
+            shutil.copy(folder.model, draft)
+    _write_record(cell, runs, "finished", run.history, measured)
+
+
+def _write_record(
+    cell: Cell, runs: Path, status: str, history: History, measured: records.Record
+) -> None:
+    precision = hardware.choose_precision(cell.settings.precision, hardware.gpus())
+    machines = dict.fromkeys(machines_of(history) or [hardware.machine(precision)])
+    record = {
+        "reader": cell.settings.reader,
+        "settings": dataclasses.asdict(cell.settings),
+        "data": cell.workload.description,
+        "machines": [machine._asdict() for machine in machines],
+        "status": status,
+        "history": history,
+    }
+    records.write(records.record_path(runs, cell.name), record | measured)
 
 
 def _is_finished(cell: Cell, runs: Path) -> bool:
@@ -126,7 +151,7 @@ def _forecaster(cells: Sequence[Cell], runs: Path) -> Callable[[dict[str, Any]],
         if said:
             return
         said = True
-        left = [cell for cell in cells if not _is_finished(cell, runs)]
+        left = unfinished(cells, runs)
         examples = sum(
             (cell.settings.steps - _steps_taken(cell, runs)) * cell.settings.batch_size
             for cell in left

@@ -1,30 +1,34 @@
 """Turns one of CARC's experiments into cells, and measures each one."""
 
+import copy
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from carc_reader.batches import Batcher
 from carc_reader.corpus import Corpus, examples_digest
 from carc_reader.reading import Reading
 from carc_reader.scoring import question_scores
-from carc_tf import CARC, Example, read_examples, score
+from carc_tf import CARC, Example, load, read_examples, score
 from carc_tf.data import official
 from carc_tf.data.training_set import TrainingSet
 from carc_tf.settings import RECIPES, Settings
-from carc_tf.training import make_task
+from carc_tf.training import inherited_from, make_task
 from experiments.sweeps import fingerprints, records, sources
 from experiments.sweeps.cells import Cell
 from experiments.sweeps.runner import SHORT_EVALUATE_EVERY, SHORT_STEPS
-from experiments.tables.declarations import CAPPED_TOKENS, PAPER_STEPS, Experiment
-from reader_core.files.digests import file_digest
+from experiments.tables.declarations import CAPPED_TOKENS, PAPER_STEPS, Row
+from reader_core.files.digests import file_digest, value_digest
 from reader_core.text.plan import Draws, reading_batches
 from reader_core.text.tokens import token_spans
 from reader_core.training import loop
+from reader_core.training.fine_tuning import digest_of
 from reader_core.training.settings import from_recipe
+from reader_core.training.trainer import Task
 
 ARCHITECTURE_VERSION = 3  # raise it when the same settings would train another model
 TRAINING_SAMPLE = 1_000
@@ -48,15 +52,18 @@ _SAMPLES = {
 }
 
 
-def find_files(budget: str, given: Mapping[str, Path | None]) -> dict[str, Path]:
+def find_files(
+    budget: str, given: Mapping[str, Path | None], needs_vectors: bool = True
+) -> dict[str, Path]:
     """The user's files, and for the rest the samples (smoke) or the official ones."""
-    files = {role: path for role, path in given.items() if path}
-    if budget == "smoke":
-        return _SAMPLES | files
-    return {
-        role: files.get(role) or sources.downloaded(each, role.upper())
-        for role, each in _OFFICIAL.items()
-    }
+    files = {}
+    for role, download in _OFFICIAL.items():
+        if path := given.get(role):
+            files[role] = path
+        elif role != "vectors" or needs_vectors:
+            is_smoke = budget == "smoke"
+            files[role] = _SAMPLES[role] if is_smoke else sources.downloaded(download, role.upper())
+    return files
 
 
 def settings_for(
@@ -68,41 +75,63 @@ def settings_for(
 
 
 def cells_of(
-    experiment: Experiment, settings: Settings, seeds: Sequence[int], workload: "SquadWorkload"
+    rows: Sequence[Row],
+    settings: Settings,
+    seeds: Sequence[int],
+    workload: "SquadWorkload",
+    asked: Collection[str] = (),
 ) -> list[Cell]:
+    """`asked` names the settings that the user has given, which a row's `init` may not override."""
     settings = settings.for_examples(len(workload.train))
-    return [
-        Cell(row.label, settings.changed({**row.changes, "seed": seed}), workload)
-        for seed in seeds
-        for row in experiment.rows
-    ]
+    starts = {init: workload.starting_from(init) for init in {row.init for row in rows} if init}
+    cells = []
+    for seed, row in itertools.product(seeds, rows):
+        of_row, work = settings.changed({**row.changes, "seed": seed}), workload
+        if row.init:
+            work = starts[row.init]
+            of_row = inherited_from(work.initial, of_row, [*asked, *row.changes])
+        cells.append(Cell(row.label, of_row, work))
+    return cells
 
 
 class SquadWorkload:
     keeps_models = False
 
-    def __init__(self, files: Mapping[str, Path], questions: int = 0) -> None:
-        """With `questions`, it trains on a fixed sample of that many."""
+    def __init__(
+        self, files: Mapping[str, Path], questions: int = 0, adds_vectors: bool = False
+    ) -> None:
+        """With `questions`, it trains on a fixed sample of that many. A row that starts from a
+        model has that model's vectors, and those of `files` too only if it `adds_vectors`."""
         digests = {role: file_digest(path) for role, path in files.items()}
-        self.vectors = files["vectors"]
+        self.vectors, self.adds_vectors = files.get("vectors"), adds_vectors
+        self.initial: Any = None
         self.train = _sample(read_examples(files["train"]), questions)
         self.dev = [example for example in read_examples(files["dev"]) if example.answers]
         self.identity: object = (
-            ("carc", ARCHITECTURE_VERSION, digests["vectors"]),
+            ("carc", ARCHITECTURE_VERSION, digests.get("vectors")),
             *map(examples_digest, (self.train, self.dev)),
         )
+        self._data_digest = value_digest(self.identity)
         self.description = {
-            role: sources.named(files[role], digests[role], each)
-            for role, each in _OFFICIAL.items()
+            role: sources.named(path, digests[role], _OFFICIAL[role])
+            for role, path in files.items()
         }
         self.description["train"] += f", {len(self.train):,} questions"
         self.description["dev"] += f", {len(self.dev):,} questions"
         self.summary: records.Record = {}
         self._answers: list[str] | None = None
 
-    def task(self, settings: Settings) -> loop.Task:
+    def starting_from(self, init: str) -> "SquadWorkload":
+        """The same data, for a row that fine-tunes a model."""
+        tuning = copy.copy(self)
+        tuning.initial = load(init)
+        tuning.vectors = self.vectors if self.adds_vectors else None
+        tuning.identity = self.identity, digest_of(tuning.initial), self.adds_vectors
+        return tuning
+
+    def task(self, settings: Settings) -> Task:
         self._answers = None
-        task = make_task(self.train, self.dev, self.vectors, settings)
+        task = make_task(self.train, self.dev, self.vectors, settings, self.initial)
         reading = functools.cache(lambda model: Reading(model, self.dev))
         return dataclasses.replace(task, evaluate=lambda model: self._evaluate(reading(model)))
 
@@ -116,6 +145,7 @@ class SquadWorkload:
         capped = _scores(self.dev, _capped(run.model, self.dev, on_dev))
         figures |= {f"capped {name}": capped[name] for name in ("EM", "F1")}
         return {
+            "data_digest": self._data_digest,
             "fingerprint": fingerprints.of(run.model.settings),
             "questions": {name: records.pack(values) for name, values in figures.items()},
             "answers": {each.id: text for each, text in zip(self.dev, on_dev, strict=True)},
@@ -161,11 +191,9 @@ def _scores(examples: list[Example], answers: list[str]) -> dict[str, np.ndarray
 
 
 def _losses(model: CARC, examples: list[Example]) -> np.ndarray:
-    limit = model.settings.whole_passage_tokens
-    whole = model.settings.changed({"long_examples": "window", "train_passage_tokens": limit})
     corpus = Corpus.of(examples, model.token_pattern)
-    usable = TrainingSet(corpus, whole)
-    make_batch = functools.partial(usable.batch, Batcher(corpus, model.vocabulary, whole))
+    usable = TrainingSet(corpus, model.settings).as_written()
+    make_batch = functools.partial(usable.batch, usable.batcher(model.vocabulary))
     losses = np.empty(len(usable.rows))
     for indices in reading_batches(usable.lengths, token_budget=4_000):
         inputs, targets = make_batch(indices, Draws(0, 0, range(len(indices))))

@@ -6,3 +6,4 @@ EXPERIMENTS = {
     script.EXPERIMENT.name: script.EXPERIMENT
     for script in (squad, ablation, learning_rate, dropout)
 }
+TARGETS = {name: name for name in EXPERIMENTS} | {"squad": "reproduce-squad"}  # of make

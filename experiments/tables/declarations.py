@@ -5,10 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from reader_core.errors import InputError
+
 PAPER_STEPS = 50_000
 CAPPED_TOKENS = 15  # R-Net's longest answer
 WHOLE_MODEL = "CARC, the paper", "72.9 / 81.8"
 NOT_GIVEN = "not given"
+
+_OF_QUESTIONS = "EM", "F1", "LCS F1", "loss"
+MEASURES = (
+    *_OF_QUESTIONS,
+    *(f"train {name}" for name in _OF_QUESTIONS),
+    *("capped EM", "capped F1", "loss gap", "late rise in EM", "late fall in EM"),
+)
 
 
 def scores_in(text: str, sign: str = "") -> tuple[float, float] | None:
@@ -25,39 +34,67 @@ def gains_in(text: str) -> tuple[float, float] | None:
 
 @dataclass(frozen=True)
 class Row:
-    """One cell for each seed. `changes` are to the recipe's settings."""
+    """A row of a table, which is one run for each seed.
+
+    >>> Row("drop 0.2", {"keep_prob": 0.8}, init="paper")
+    """
 
     label: str
-    changes: Mapping[str, object] = field(default_factory=dict)
-    paper: str = NOT_GIVEN  # EM and F1, their gains over the base, or words
+    changes: Mapping[str, object] = field(default_factory=dict)  # to the recipe's settings
+    paper: str = NOT_GIVEN  # the paper's EM and F1, their gains over the base, or words
     panel: str = ""  # rows of one panel share a plot
     paper_curve: Sequence[tuple[int, float]] = ()  # steps, and the paper's EM there
+    init: str = ""  # a model to start from, as `carc train --init` takes it
 
 
 @dataclass(frozen=True)
 class Claim:
-    """That `row` has a higher (or `lower`) `measure` than each other row or figure in `than`."""
+    """That `row` has a higher `measure` than all that is in `than`. The report gives a verdict.
 
-    text: str
-    row: str
-    than: Sequence[str | float]
-    measure: str = "F1"
-    lower: bool = False
+    >>> Claim("Less dropout helps", "drop 0.2", ["the paper's"])
+    """
+
+    text: str  # the claim in words
+    row: str  # a row's label
+    than: Sequence[str | float]  # other rows' labels, or figures
+    measure: str = "F1"  # one of MEASURES
+    lower: bool = False  # the claim is that it is lower
     or_equal: bool = False  # a figure inside our interval then counts as reached
 
 
 @dataclass(frozen=True)
 class Experiment:
-    name: str
+    """A table. `make table TABLE=mine.py` runs the one that a file calls `EXPERIMENT`.
+
+    >>> Experiment("mine", "Does it help?", [Row("a"), Row("b", {"units": 50})], base="a")
+    """
+
+    name: str  # of its folder
     title: str
     rows: Sequence[Row]
     claims: Sequence[Claim] = ()
-    columns: Sequence[str] = ("EM", "F1")
+    columns: Sequence[str] = ("EM", "F1")  # of MEASURES
     base: str = ""  # the row that the others' differences are from
-    note: str = ""
+    note: str = ""  # under the table
     short_questions: int = 0  # how many the short budget trains on, if not all
     published: Sequence[tuple[str, str]] = ()  # other systems and their figures
     published_curves: Mapping[str, Sequence[tuple[int, float]]] = field(default_factory=dict)
+
+    def check(self) -> None:
+        """Refuse now what a report could not draw after hours of training."""
+        labels = [row.label for row in self.rows]
+        if not labels or len(set(labels)) < len(labels):
+            raise InputError(f"the table needs rows with a label of their own each, not {labels}")
+        for claim in self.claims:
+            if not isinstance(claim.than, list | tuple) or not claim.than:
+                raise InputError(f"a claim's `than` must be a list, not {claim.than!r}")
+        named = [x for claim in self.claims for x in (claim.row, *claim.than) if isinstance(x, str)]
+        for label in [*named, self.base] if self.base else named:
+            if label not in labels:
+                raise InputError(f"the table has no row {label!r}, only {labels}")
+        for measure in (*self.columns, *(claim.measure for claim in self.claims)):
+            if measure not in MEASURES:
+                raise InputError(f"there is no measure {measure!r}; try {', '.join(MEASURES)}")
 
     @classmethod
     def from_record(cls, fields: dict[str, Any]) -> Self:

@@ -3,7 +3,10 @@
 import functools
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
+
+import numpy as np
 
 
 def file_digest(path: Path) -> str:
@@ -16,6 +19,13 @@ def _digest(path: Path, *_: int) -> str:
     """Kept while the file is unchanged, since a run asks several times of gigabytes of vectors."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def arrays_digest(arrays: Iterable[np.ndarray]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
 
 
 def value_digest(*values: object) -> str:

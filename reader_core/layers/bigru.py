@@ -57,7 +57,7 @@ class BiGRU(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.units, self.return_sequences = units, return_sequences
-        self.dropout = SequenceDropout(keep_prob, dtype=self.dtype_policy)
+        self.dropout = SequenceDropout(keep_prob, name="dropout", dtype=self.dtype_policy)
         self.kernel_initializer = kernel_initializer
         self.recurrent_initializer = recurrent_initializer
         shared = {
@@ -65,8 +65,12 @@ class BiGRU(keras.layers.Layer):
             "recurrent_initializer": recurrent_initializer or Orthogonal(),
             "dtype": self.dtype_policy,
         }
-        self.forward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
-        self.backward_gru = keras.layers.GRU(units, return_sequences=True, **shared)
+        self.forward_gru = keras.layers.GRU(
+            units, return_sequences=True, name="forward_gru", **shared
+        )
+        self.backward_gru = keras.layers.GRU(
+            units, return_sequences=True, name="backward_gru", **shared
+        )
         self.joint: JointGRU | None = None
         self.bfloat16 = hardware.products_in_bfloat16() or self.compute_dtype == "bfloat16"
         self.supports_jit = False  # neither cuDNN nor the compiled loops run under XLA

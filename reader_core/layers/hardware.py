@@ -9,6 +9,7 @@ import platform
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,10 +19,14 @@ import keras
 
 from reader_core.cores import usable_cores
 from reader_core.errors import InputError
+from reader_core.machines import Machine
 
 logger = logging.getLogger(__name__)
 
-_GPU_ADVICE = "In a checkout, `make setup` installs the CUDA libraries; with pip, the `gpu` extra"
+_GPU_ADVICE = (
+    "`make setup` installs TensorFlow's CUDA libraries in a checkout, and elsewhere "
+    f"`{sys.executable} -m pip install 'carc-tf[gpu]'` does"
+)
 
 missed_cudnn: set[str] = set()  # the dtypes in which a GRU on a card has fallen back to a loop
 
@@ -50,6 +55,14 @@ def gpus() -> tuple[Gpu, ...]:
         Gpu(card.get("device_name", "GPU"), card.get("compute_capability", (0, 0)))
         for card in cards
     )
+
+
+def hide_cards() -> None:
+    """Before any tensor is made. PyTorch goes by CUDA_VISIBLE_DEVICES alone."""
+    if keras.backend.backend() == "tensorflow":
+        import tensorflow as tf
+
+        tf.config.set_visible_devices([], "GPU")
 
 
 def runs_compiled_loops() -> bool:
@@ -161,16 +174,16 @@ def _cpu_info() -> str:
     return path.read_text() if path.exists() else ""
 
 
-def describe() -> str:
-    """The device that computes, in words."""
+def machine(precision: str) -> Machine:
+    """What computes here."""
+    backend = keras.backend.backend()
     if gpus():
-        return ", ".join(card.name for card in gpus())
+        return Machine(", ".join(card.name for card in gpus()), 0, "", backend, precision)
     text = _cpu_info()
-    found = re.search(r"model name\s*: (.+)", text)
-    name = found[1] if found else platform.processor() or platform.machine()
-    cores = usable_cores()
-    vectors = ", AVX-512" if " avx512f" in text else ", AVX2" if " avx2" in text else ""
-    return f"CPU ({name}{vectors}, {cores} {'core' if cores == 1 else 'cores'})"
+    model_name = re.search(r"model name\s*: (.+)", text)
+    name = model_name[1] if model_name else platform.processor() or platform.machine()
+    vectors = "AVX-512" if " avx512f" in text else "AVX2" if " avx2" in text else ""
+    return Machine(name, usable_cores(), vectors, backend, precision)
 
 
 def note_missed_cudnn(dtype: str) -> None:
@@ -193,5 +206,5 @@ def warn_of_unused_card() -> None:
             "%s can't use this machine's card (%s), so the CPU trains. %s.",
             keras.backend.backend(),
             listed.stdout.split(" (UUID")[0],
-            _GPU_ADVICE,
+            _GPU_ADVICE if keras.backend.backend() == "tensorflow" else "Install its CUDA build",
         )

@@ -57,7 +57,7 @@ def open_onnx(given: object, reader: str) -> tuple[dict[str, Any], Callable[[Inp
 
 def settings_in(description: Mapping[str, Any]) -> SimpleNamespace:
     stored.require_known(description["format_version"], "export", "the export")
-    return SimpleNamespace(**stored.settings(description["settings"]))
+    return SimpleNamespace(**stored.settings(description["settings"], description["reader"]))
 
 
 def is_onnx(path: str | Path) -> bool:

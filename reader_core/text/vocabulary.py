@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from reader_core.errors import InputError
+
 UNKNOWN = 0
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’‚“”„«»‐‑‒–—―−", '\'\'\'"""""-------')
@@ -42,3 +44,11 @@ class Vocabulary:
 
     def ids(self, words: Iterable[str], exact: bool = False) -> np.ndarray:
         return np.fromiter((self.id(word, exact) for word in words), np.int32)
+
+
+class MissingVocabulary(Vocabulary):
+    """That of a model which was made without its words. Taking them all for unknown would give
+    wrong answers in silence."""
+
+    def id(self, word: str, exact: bool = False) -> int:
+        raise InputError("this model has no vocabulary, so it can't read text: load a saved one")

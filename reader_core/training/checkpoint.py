@@ -4,9 +4,10 @@ Version 2 keeps weights and the optimiser's slots by the weights' names, and ver
 """
 
 import collections
+import contextlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import h5py
 import keras
@@ -14,10 +15,10 @@ import keras
 from reader_core import stored
 from reader_core.errors import InputError
 from reader_core.files import hdf5
+from reader_core.training.history import History
 from reader_core.training.model import ReaderModel
 from reader_core.training.stepping import inner_optimizer
 
-History = list[dict[str, Any]]
 State = dict[str, keras.Variable]
 
 
@@ -25,31 +26,47 @@ def save(path: Path, model: ReaderModel, optimizer: keras.Optimizer, history: Hi
     with hdf5.drafting(path) as draft, h5py.File(draft, "w") as file:
         file.attrs["format_version"] = stored.VERSIONS["checkpoint"]
         file["history"] = json.dumps(history)
-        for name, variable in (_by_name(model, optimizer) | _loss_scale(optimizer)).items():
+        for name, variable in (state_by_name(model, optimizer) | _loss_scale(optimizer)).items():
             file[name] = variable.numpy()
 
 
 def restore(path: Path, model: ReaderModel, optimizer: keras.Optimizer) -> History:
     """Load the weights and the optimiser. The history ends at their step."""
+    with _opened(path) as file:
+        state = (_by_order if file.attrs["format_version"] == 1 else state_by_name)(
+            model, optimizer
+        )
+        if "loss_scale" in file:
+            state |= _loss_scale(optimizer)
+        for name, variable in state.items():
+            if name not in file or file[name].shape != variable.shape:
+                raise InputError(
+                    f"{path} has no {name} of shape {variable.shape}: if a layer's code has "
+                    "changed, choose another folder, and start from this one with --init"
+                )
+            variable.assign(file[name][()])
+    return history_in(path)
+
+
+def history_in(path: Path) -> History:
+    with _opened(path) as file:
+        return json.loads(file["history"][()])
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[h5py.File]:
     try:
         with h5py.File(path) as file:
-            stored.require_known(version := file.attrs["format_version"], "checkpoint", path)
-            state = (_by_order if version == 1 else _by_name)(model, optimizer)
-            if "loss_scale" in file:
-                state |= _loss_scale(optimizer)
-            for name, variable in state.items():
-                if name not in file or file[name].shape != variable.shape:
-                    raise InputError(
-                        f"{path} has no {name} of shape {variable.shape}: if a layer's code has "
-                        "changed, choose another folder, and start from this one with --init"
-                    )
-                variable.assign(file[name][()])
-            return json.loads(file["history"][()])
+            stored.require_known(file.attrs["format_version"], "checkpoint", path)
+            yield file
     except (OSError, KeyError) as error:
-        raise InputError(f"{path} is damaged ({error}): delete it to start again") from error
+        raise InputError(
+            f"{path} is damaged ({error}): delete it. A model that the run has made will stay, and "
+            "a run with none starts again"
+        ) from error
 
 
-def _by_name(model: ReaderModel, optimizer: keras.Optimizer) -> State:
+def state_by_name(model: ReaderModel, optimizer: keras.Optimizer) -> State:
     """Frozen vectors are left out: the run's first model has them."""
     weights = model.learnt_weights()
     state = {f"weights/{name}": weight for name, weight in weights.items()}

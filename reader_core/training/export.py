@@ -25,10 +25,12 @@ OPSET = 18
 
 
 def to_saved_model(model: Any, folder: Path, specs: Mapping[str, Any], **endpoint: Any) -> None:
-    """`serve` gives what the model does, and `outputs` all of its named outputs."""
+    """`serve` gives what the model does, and `outputs` and the default signature all of its named
+    outputs."""
     is_taken = folder.is_file() or any(folder.glob("*"))
     if is_taken and not (folder / "saved_model.pb").exists():
         raise InputError(f"{folder} is there already and is no SavedModel: choose another")
+    description = _description(model)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
         draft, signature = Path(scratch, "draft"), [signature_of(specs)]
@@ -36,9 +38,10 @@ def to_saved_model(model: Any, folder: Path, specs: Mapping[str, Any], **endpoin
             archive = keras.export.ExportArchive()
             archive.track(model)
             archive.add_endpoint("serve", lambda inputs: model(inputs), signature, **endpoint)
-            archive.add_endpoint("outputs", model.named_outputs, signature, **endpoint)
+            for name in ("outputs", "serving_default"):
+                archive.add_endpoint(name, model.named_outputs, signature, **endpoint)
             archive.write_out(str(draft), verbose=False)
-        (draft / "assets" / DESCRIPTION).write_text(_description(model))
+        (draft / "assets" / DESCRIPTION).write_text(description)
         copy_files(draft, folder)
 
 

@@ -5,7 +5,7 @@ It is a function of the history, so a resumed run needs no state of its own.
 
 import math
 
-from reader_core.training.checkpoint import History
+from reader_core.training.history import History
 
 CHECK_EVERY = 1_000  # steps; fixed, so that evaluating more often changes nothing that is learnt
 PATIENCE = 3  # checks in a row with no new lowest loss

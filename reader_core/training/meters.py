@@ -1,11 +1,15 @@
-"""Timing a training loop without making it wait for the device."""
+"""Watching a training loop without making it wait for the device at every step."""
 
 import math
 import time
 
+import keras
 import numpy as np
 
+from reader_core.errors import DivergedError
 from reader_core.types import Tensor
+
+_MOST_OVERFLOWS = 20  # in a row, which take the loss scale from its first 32,768 to far under 1
 
 
 class Meter:
@@ -32,6 +36,28 @@ class Meter:
     def steps_since_diverging(self) -> int:
         finite = list(map(math.isfinite, self.losses))
         return 0 if all(finite) else len(finite) - 1 - finite.index(False)
+
+
+class OverflowWatch:
+    """In float16, a step whose gradient overflows changes nothing but halve the loss scale."""
+
+    def __init__(self, optimizer: keras.Optimizer, step: int) -> None:
+        self.optimizer = optimizer
+        self.since, self.scale_then = step, self._scale()
+
+    def require_steps(self, step: int) -> None:
+        skipped, scale = step - self.since, self._scale()
+        if not 0 < scale == math.ldexp(self.scale_then, -skipped):
+            self.since, self.scale_then = step, scale
+        elif skipped >= _MOST_OVERFLOWS:
+            raise DivergedError(
+                f"no step has been taken since step {self.since}, as every gradient overflows in "
+                "float16: add --set precision=float32"
+            )
+
+    def _scale(self) -> float:
+        scales_loss = isinstance(self.optimizer, keras.optimizers.LossScaleOptimizer)
+        return float(self.optimizer.dynamic_scale.numpy()) if scales_loss else 1.0
 
 
 class Pace:

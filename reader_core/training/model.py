@@ -1,9 +1,7 @@
-"""What makes a reader one self-contained `.keras` file."""
+"""What a reader's model gives a run, and the commands that answer and export."""
 
 import dataclasses
 import functools
-import json
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -11,39 +9,22 @@ from typing import Any, ClassVar, Self
 import keras
 
 from reader_core import stored
-from reader_core.errors import InputError, other_readers, require_path
-from reader_core.files.writing import replacing
-from reader_core.layers.bigru import BiGRU, running
+from reader_core.errors import InputError
 from reader_core.layers.dropout import Noise, NoiseGauge, masks_from
-from reader_core.text import exports
-from reader_core.text.vocabulary import Vocabulary
 from reader_core.training import backends, forks
+from reader_core.training.fitted_model import FittedModel
 from reader_core.training.weights import named_weights
-from reader_core.types import Batch, Inputs, Shape, Tensor
+from reader_core.types import Batch, Inputs, Tensor
 
 
-class ReaderModel(keras.Model):
-    """A model that carries its settings, its vocabulary and a format version.
+class ReaderModel(FittedModel):
+    """The base of both readers. A subclass makes its layers, and then calls `finish`."""
 
-    A subclass names its `settings_class`, describes its batches in `batch_specs` and
-    `target_shape`, and is built and compiled, with a loss per example, once it is constructed.
-    """
-
-    settings_class: ClassVar[Any]
-    target_shape: ClassVar[Shape]
     frozen_weights: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, settings: Any, vocabulary_size: int, **kwargs: Any) -> None:
-        forks.require_own_process()
-        super().__init__(**kwargs)
-        self.settings = settings
-        self.vocabulary_size = vocabulary_size
-        self.vocabulary = Vocabulary()
+        super().__init__(settings, vocabulary_size, **kwargs)
         self._own = _Untracked()
-
-    @property
-    def batch_specs(self) -> dict[str, keras.InputSpec]:
-        raise NotImplementedError
 
     @property
     def unread_inputs(self) -> tuple[str, ...]:
@@ -70,35 +51,10 @@ class ReaderModel(keras.Model):
         # Keras saves each weight under the first listed attribute that leads to it.
         return [name for name in super().__dir__() if name != "backbone"]
 
-    def finish(self, loss: Callable) -> None:
+    def finish(self) -> None:
         """Build and compile the model, as the last act of its constructor."""
         self.build()
-        self._own.loss = loss
         self.compile()
-
-    def compile(
-        self,
-        optimizer: Any = None,
-        loss: Any = None,
-        loss_weights: Any = None,
-        metrics: Any = None,
-        *others: Any,
-        **kwargs: Any,
-    ) -> None:
-        """Keras's `compile`. With no loss it takes the model's own, and Adam unless there is an
-        optimiser, so `compile(metrics=[...])` is enough. It knows the `named_metrics`."""
-        if optimizer is None:
-            adam = keras.optimizers.Adam(0.001, global_clipnorm=self.settings.clip_norm)
-            optimizer = adam if loss is None else "rmsprop"
-        if isinstance(metrics, list | tuple):
-            ours = self.named_metrics()
-            metrics = [ours.get(each, each) if isinstance(each, str) else each for each in metrics]
-        self._own.has_metrics = bool(metrics)
-        loss = self._own.loss if loss is None else loss
-        super().compile(optimizer, loss, loss_weights, metrics, *others, **kwargs)
-
-    def named_metrics(self) -> dict[str, keras.Metric]:
-        raise NotImplementedError
 
     def named_outputs(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         """What an export gives. The first is what the model itself returns."""
@@ -140,10 +96,10 @@ class ReaderModel(keras.Model):
         return functions[method.__name__](inputs)
 
     def copy(self, settings: Any = None) -> Self:
-        """The same weights under the present dtype policy and distribution strategy."""
+        """The same weights under the present dtype policy and distribution strategy, with other
+        `settings` if they are given."""
         changes = {"dtype": None, "settings": dataclasses.asdict(settings or self.settings)}
         twin = self.from_config(self.get_config() | changes)
-        twin.vocabulary = self.vocabulary
         twin.set_weights(self.get_weights())
         return twin
 
@@ -164,6 +120,8 @@ class ReaderModel(keras.Model):
 
     def description(self) -> dict[str, Any]:
         """All that an export needs beside its graph, to turn text into batches."""
+        if self.vocabulary_size and not self.vocabulary.words:
+            raise InputError("this model has no vocabulary, so its export could not read text")
         return {
             "format_version": stored.VERSIONS["export"],
             "reader": self.settings.reader,
@@ -181,98 +139,24 @@ class ReaderModel(keras.Model):
     ) -> None:
         """Keras's `export`. A SavedModel or an ONNX file takes any batch, and holds the
         `description`."""
-        signature = input_signature or [self.batch_specs]
         if format not in ("tf_saved_model", "onnx"):
-            with running(BiGRU.run_portable):
-                return super().export(filepath, format, verbose, signature, **kwargs)
+            raise InputError(f'a reader is exported as "tf_saved_model" or "onnx", not {format!r}')
         if keras.backend.backend() != "tensorflow":
             raise InputError("exporting needs the TensorFlow backend")
         from reader_core.training import export
 
         write = export.to_onnx if format == "onnx" else export.to_saved_model
-        return write(self, Path(filepath), signature[0], **kwargs)
-
-    def save_whole(self, path: Path) -> None:
-        """Like `save`, but an interruption leaves the old file as it was."""
-        with replacing(path) as draft:
-            self.save(draft)
-
-    @classmethod
-    def load(cls, path: str | Path) -> Self:
-        """`keras.saving.load_model`, with one-line errors."""
-        forks.require_own_process()
-        path = _model_file(require_path(path, "model"))
-        try:
-            with zipfile.ZipFile(path) as archive:
-                settings = json.loads(archive.read("config.json"))["config"].get("settings")
-            if settings and stored.reader_of(settings) != cls.settings_class.reader:
-                model = None
-            else:
-                model = keras.saving.load_model(path.resolve())
-        except (ValueError, TypeError, KeyError, OSError, zipfile.BadZipFile) as error:
-            cause = str(error).strip().splitlines()[-1].removeprefix("Exception encountered: ")
-            raise InputError(
-                f"{path}: it can't be loaded as {cls.__name__}: {cause[:300]}"
-            ) from error
-        if model is None:
-            raise other_readers(path, stored.reader_of(settings))
-        if not isinstance(model, cls):
-            raise InputError(f"{path}: it holds {type(model).__name__}, not {cls.__name__}")
-        return model
-
-    def get_config(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "trainable": self.trainable,
-            "format_version": stored.VERSIONS["model"],
-            "settings": dataclasses.asdict(self.settings),
-            "vocabulary_size": self.vocabulary_size,
-        }
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        config = dict(config)
-        stored.require_known(config.pop("format_version"), "model", "the model")
-        return cls(cls.settings_class(**stored.settings(config.pop("settings"))), **config)
-
-    def get_compile_config(self) -> dict[str, Any] | None:
-        # Keras would build the optimiser on loading, and warn that the file has no slots for it.
-        # A model that `fit` has not touched is compiled by its constructor anyway.
-        return (
-            super().get_compile_config() if self.optimizer.built or self._own.has_metrics else None
+        return write(
+            self,
+            Path(filepath),
+            input_signature[0] if input_signature else self.batch_specs,
+            **kwargs,
         )
-
-    def compile_from_config(self, config: dict[str, Any]) -> None:
-        """Keras's own gives up on a model that overrides `compile`."""
-        self.compile(**keras.saving.deserialize_keras_object(config))
-        self.optimizer.build(self.trainable_variables)
-
-    def save_assets(self, folder: str) -> None:
-        Path(folder, "vocabulary.json").write_text(
-            json.dumps(self.vocabulary.words, separators=(",", ":"))
-        )
-
-    def load_assets(self, folder: str) -> None:
-        self.vocabulary = Vocabulary(json.loads(Path(folder, "vocabulary.json").read_text()))
 
 
 class _Untracked:
     """Holds functions where Keras does not take them for the model's state."""
 
     def __init__(self) -> None:
-        self.loss: Callable | None = None
         self.backbone: Callable[[], keras.Model]
-        self.has_metrics = False
         self.functions: dict[str, Callable] = {}
-
-
-def _model_file(path: Path) -> Path:
-    if exports.is_onnx(path) or (path / "saved_model.pb").exists():
-        raise InputError(f"{path} is an export, and this needs the .keras file that it came from")
-    file = path / "model.keras" if path.is_dir() else path
-    if file.suffix == ".keras" and zipfile.is_zipfile(file):
-        return file
-    problem = "it is not a whole .keras file" if file.exists() else "there is no such model file"
-    if file.name == "model.keras" and file.with_name("checkpoint.h5").exists():
-        problem += "; the run's `train` command makes it again from the checkpoint"
-    raise InputError(f"{file}: {problem}")

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
 import logging
 import zipfile
@@ -14,10 +15,13 @@ import filelock
 from reader_core import stored
 from reader_core.errors import InputError, other_readers, require_path
 from reader_core.files.writing import remove_drafts, write_text
+from reader_core.training import checkpoint
 from reader_core.training.board import Board
+from reader_core.training.history import History, last_step
 from reader_core.training.settings import AnySettings, TrainingSettings
 
 logger = logging.getLogger(__name__)
+_warn_once = functools.cache(logger.warning)
 
 
 class Request(NamedTuple):
@@ -25,6 +29,7 @@ class Request(NamedTuple):
 
     recipe: str
     changes: list[str]
+    init: str | None = None  # the model that it started from
 
 
 class Begun(NamedTuple):
@@ -51,12 +56,19 @@ class RunFolder:
         self._board: Board | None = None
         self._request: Request | None = None
 
-    def settings_for(self, today: AnySettings, recipe: str, changes: Iterable[str]) -> AnySettings:
+    def settings_for(
+        self,
+        today: AnySettings,
+        recipe: str,
+        changes: Iterable[str],
+        init: str | Path | None = None,
+    ) -> AnySettings:
         """`today`'s, or those that the run here began with, whatever its recipe has become since.
 
         What either command asked for stays as `today` has it, so that `claimed` can refuse it.
         """
-        self._request = Request(recipe, sorted(changes))
+        recipe = f"{recipe}, fine-tuning" if init else recipe
+        self._request = Request(recipe, sorted(changes), str(init) if init else None)
         if not self._holds_a_run():
             return today
         begun, asked = self._begun(type(today)), set(changes)
@@ -74,8 +86,16 @@ class RunFolder:
 
     def model_begun_with(self) -> Path | None:
         """A file with the vocabulary and the frozen vectors that the checkpoint belongs to."""
-        files = (self.start, self.model) if self.checkpoint.exists() else ()
+        files = (self.start, self.model) if self._holds_a_run() else ()
         return next(filter(zipfile.is_zipfile, files), None)
+
+    def began_from(self, init: str | Path) -> bool:
+        """Whether the run here was given this `init`, or may have been, and it is gone."""
+        try:
+            request = json.loads(self.settings.read_bytes()).get("request") or {}
+        except (OSError, ValueError):
+            return False
+        return request["init"] == str(init) if "init" in request else not Path(init).exists()
 
     @contextlib.contextmanager
     def claimed(self, settings: TrainingSettings, data: Mapping[str, str]) -> Iterator[None]:
@@ -90,6 +110,7 @@ class RunFolder:
         with lock:
             record = {
                 "format_version": stored.VERSIONS["run"],
+                "reader": settings.reader,
                 "request": self._request and self._request._asdict(),
                 "settings": dataclasses.asdict(settings),
                 "data": data,
@@ -107,17 +128,26 @@ class RunFolder:
                 if self._board:
                     self._board.close()
 
-    def write_history(self, history: list[dict[str, Any]]) -> None:
+    def write_history(self, history: History) -> None:
         write_text(self.history, "".join(json.dumps(line) + "\n" for line in history))
         if self._board:
             self._board.show(history)
 
-    def read_history(self) -> list[dict[str, Any]]:
-        lines = self.history.read_bytes().splitlines() if self.history.exists() else []
-        return [json.loads(line) for line in lines]
+    def read_history(self) -> History:
+        """If its file is cut or gone, the checkpoint's copy."""
+        try:
+            if history := list(map(json.loads, self.history.read_bytes().splitlines())):
+                return history
+        except FileNotFoundError:
+            pass
+        except ValueError:
+            if not self.checkpoint.exists():
+                raise InputError(f"{self.history} is damaged: mend its last line") from None
+            _warn_once(f"{self.history} is damaged, so the checkpoint's copy is read")
+        return checkpoint.history_in(self.checkpoint) if self.checkpoint.exists() else []
 
     def steps_taken(self) -> int:
-        return max((line["step"] for line in self.read_history()), default=0)
+        return last_step(self.read_history())
 
     def _holds_a_run(self) -> bool:
         return self.checkpoint.exists() or self.model.exists()
@@ -127,8 +157,8 @@ class RunFolder:
             record = json.loads(self.settings.read_bytes())
             stored.require_known(record["format_version"], "run", self.path)
             record = stored.run(record)
-            if (reader := stored.reader_of(record["settings"])) != kind.reader:
-                raise other_readers(self.path, reader)
+            if record["reader"] != kind.reader:
+                raise other_readers(self.path, record["reader"])
             request = record["request"] and Request(**record["request"])
             return Begun(kind(**record["settings"]), record["data"], request)
         except InputError:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import json
 import math
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self, TypeVar
@@ -20,6 +21,11 @@ def number(default: float, least: float, most: float = 1e9, *, free: bool = Fals
 def choice(*options: str, free: bool = False) -> Any:
     """A setting that is one of `options`, and the first by default."""
     return dataclasses.field(default=options[0], metadata={"options": options, "free": free})
+
+
+def mapping() -> Any:
+    """A setting that is a JSON object, and empty by default."""
+    return dataclasses.field(default_factory=dict, hash=False)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -103,6 +109,8 @@ def from_recipe(
 
 def _checked(field: dataclasses.Field, given: object) -> object:
     kind: Any = field.type
+    if kind is dict:
+        return _as_json_object(field.name, given)
     try:
         value = _TRUTHS[str(given).lower()] if kind is bool else kind(str(given))
     except (KeyError, ValueError):
@@ -112,4 +120,15 @@ def _checked(field: dataclasses.Field, given: object) -> object:
         raise InputError(f"{field.name} must be one of {', '.join(options)}, not {given!r}")
     if (bounds := field.metadata.get("bounds")) and not bounds[0] <= value <= bounds[1]:
         raise InputError(f"{field.name} must be from {bounds[0]} to {bounds[1]:,.0f}, not {given}")
+    return value
+
+
+def _as_json_object(name: str, given: object) -> dict[str, Any]:
+    """A copy, as a stored file will give it back."""
+    try:
+        value = json.loads(given if isinstance(given, str) else json.dumps(given))
+    except (TypeError, ValueError):
+        value = None
+    if not isinstance(value, dict):
+        raise InputError(f"{name} must be a JSON object, not {given!r}")
     return value

@@ -165,8 +165,11 @@ def test_an_unseen_name_is_not_its_lower_case_word_except_in_older_models():
     assert row_of_left(SETTINGS) > len(WORDS)
     values = {name: value for name, value in vars(SETTINGS).items() if name != "_folds_case"}
     for kept, folds in [({}, True), ({"exact_words": False}, True), ({"exact_words": True}, False)]:
-        older = type(SETTINGS)(**stored.settings(values | kept))
-        for settings in (older, type(SETTINGS)(**stored.settings(vars(older)))):  # saved again
+        older = type(SETTINGS)(**stored.settings(values | kept, "asreader"))
+        for settings in (
+            older,
+            type(SETTINGS)(**stored.settings(vars(older), "asreader")),
+        ):  # saved again
             assert (row_of_left(settings) == WORDS.id("left")) == folds
     for name in ("exact_words", "_folds_case"):
         with pytest.raises(InputError, match="there is no setting"):

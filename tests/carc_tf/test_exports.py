@@ -57,6 +57,8 @@ def test_carc_as_a_saved_model_by_the_manuals_code(tmp_path, monkeypatch):
     assert_alike(names["reader"], model)
     inputs, _ = batch_of(model, EXAMPLES[:3])
     np.testing.assert_allclose(names["served"].serve(inputs), model(inputs), atol=1e-5)
+    by_name = names["served"].signatures["serving_default"](**inputs)
+    np.testing.assert_allclose(by_name["log_probs"], model(inputs), atol=1e-5)
     with pytest.raises(carc_tf.InputError, match="is no SavedModel"):
         model.export(tmp_path)
 

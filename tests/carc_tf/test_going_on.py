@@ -20,7 +20,7 @@ EXAMPLES = [Example(str(n), "Which?", f"the {n}", [str(n)]) for n in range(4)]
 
 @pytest.fixture
 def train(tmp_path, monkeypatch):
-    monkeypatch.setattr("reader_core.training.loop.draw_curves", lambda *_: None)
+    monkeypatch.setattr("reader_core.training.keeper.draw_curves", lambda *_: None)
     monkeypatch.setattr(bundled_model, "BUNDLED", tmp_path / "bundled.keras")
     make_carc(**SMALL).save(bundled_model.BUNDLED)
     return lambda out, steps, examples=EXAMPLES, settings=SMALL, **others: carc_tf.train(
@@ -71,3 +71,23 @@ def test_too_few_dev_questions_to_calibrate_on_are_named(train, caplog):
     train("run", 1, settings=SMALL | {"no_answer": True}, dev=EXAMPLES)
     assert "keeps the calibration that it starts with" in caplog.text
     assert "there are 4" in caplog.text
+
+
+@pytest.mark.parametrize("lost", [(), ("checkpoint.h5", "model.keras")])
+def test_fine_tuning_goes_on_after_its_initial_model_has_moved(lost, train, tmp_path):
+    initial = shutil.copy(bundled_model.BUNDLED, tmp_path / "initial.keras")
+    train("whole", 2, init=initial)
+    train("cut", 1, init=initial)
+    for path in (initial, *(tmp_path / "cut" / name for name in lost)):
+        path.unlink()
+    train("cut", 2, init=initial)
+    np.testing.assert_equal(*(checkpoint_arrays(tmp_path / name) for name in ("cut", "whole")))
+
+
+@pytest.mark.parametrize("change", [lambda table: table[:, ::-1], lambda table: 2 * table])
+def test_vectors_of_another_space_are_not_mixed_with_the_models(change, train, tmp_path):
+    words, table = sample_vectors()
+    lines = (f"{x} {' '.join(map(str, row))}" for x, row in zip(words, change(table), strict=True))
+    (tmp_path / "other.txt").write_text("\n".join(lines))
+    with pytest.raises(InputError, match="two spaces can't be mixed"):
+        train("run", 1, init="bundled", vectors=tmp_path / "other.txt")

@@ -163,7 +163,7 @@ def test_a_file_that_is_no_model_of_ours_is_refused_in_one_line(tiny_carc, tmp_p
     with zipfile.ZipFile(whole) as old, zipfile.ZipFile(tmp_path / "newer.keras", "w") as new:
         for name in old.namelist():
             new.writestr(
-                name, old.read(name).replace(b'"format_version": 2', b'"format_version": 9')
+                name, old.read(name).replace(b'"format_version": 3', b'"format_version": 9')
             )
     for name, message in [("absent", "no such"), ("cut", "not a whole"), ("newer", "upgrade")]:
         with pytest.raises(carc_tf.InputError, match=f"{name}.keras: .*{message}"):

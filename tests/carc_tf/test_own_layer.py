@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import carc_tf
+from experiments import Claim, Experiment, Row
 from experiments import __main__ as experiments
 from reader_cli import carc
 from reader_core.training.weights import named_weights
@@ -54,3 +55,66 @@ def test_a_weights_name_is_the_same_in_every_model_that_has_it(tiny_carc):
     assert len(names) == len(tiny_carc.weights)
     assert {"encoder/stack/0/forward_gru/cell/kernel", "pointer/state_query/kernel"} < set(names)
     assert set(other) - set(names) == {"attention/similarity"}
+
+
+@keras.saving.register_keras_serializable(package="tests")
+class Scaled(carc_tf.layers.Filter):
+    def __init__(self, factor=1.0, **kwargs):
+        super().__init__(**kwargs)
+        self.factor = factor
+
+
+@pytest.mark.parametrize(
+    ("layer", "arguments", "message"),
+    [
+        ("tests>Scaled", {"filter_layer": {"rate": 1}}, "refuses its layer_arguments"),
+        ("", {"filter_layer": {"factor": 2}}, "names no layer"),
+        ("tests>Scaled", {"factor": 2}, "must give an object to one of"),
+        ("tests>Scaled", "factor=2", "must be a JSON object"),
+    ],
+)
+def test_arguments_that_no_layer_takes_are_refused(layer, arguments, message):
+    with pytest.raises(carc_tf.InputError, match=message):
+        make_carc(filter_layer=layer, layer_arguments=arguments)
+
+
+def test_rows_give_one_class_its_arguments_and_start_from_a_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (initial := make_carc(**PLAIN)).save("tiny.keras")
+    table = """
+from experiments import Claim, Experiment, Row
+EXPERIMENT = Experiment("scales", "Scales", claims=[Claim("More helps", "3", ["2"])], rows=[
+    Row(str(n), {"filter_layer": "tests>Scaled", "layer_arguments": {"filter_layer": {"factor": n}}})
+    for n in (2, 3)
+])
+"""
+    (tmp_path / "scales.py").write_text(table)
+    command = "carc", "scales.py", "--budget=smoke", "--steps=1", "--init=tiny.keras"
+    invoke(experiments.main, *command, "--cell=1", "--note=Mine")
+    report = invoke(experiments.main, *command).stdout
+    assert "Fine-tuned: 2 from tiny.keras; 3 from" in report and "Note: Mine" in report
+    assert "| More helps | too short" in report and "earlier recipe" not in report
+    for factor in (2, 3):
+        model = carc_tf.load(f"runs/scales-smoke-1/{factor}")
+        assert model.filter.factor == factor and model.vocabulary.words == initial.vocabulary.words
+        np.testing.assert_allclose(
+            model.pointer.pool_vector, initial.pointer.pool_vector, atol=0.01
+        )
+
+    for edit, is_marked in [("# a comment", False), ("OTHER = 1", True)]:
+        (tmp_path / "scales.py").write_text(table + edit)
+        marked = "scales.py has changed since these models were trained:** 2, 3."
+        assert (marked in invoke(experiments.main, "report").stdout) == is_marked
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        (Claim("", "a", ["c"]), "no row 'c'"),
+        (Claim("", "a", "b"), "must be a list"),
+        (Claim("", "a", ["b"], "f1"), "no measure 'f1'"),
+    ],
+)
+def test_a_claim_that_could_not_be_judged_is_refused_before_training(claim, message):
+    with pytest.raises(carc_tf.InputError, match=message):
+        Experiment("mine", "", [Row("a"), Row("b")], [claim]).check()

@@ -10,7 +10,7 @@ from carc_tf.training import make_task
 from reader_core.text.plan import Draws
 from reader_core.text.tokens import PATTERN
 from reader_core.text.vocabulary import Vocabulary
-from reader_core.training import loop
+from reader_core.training.trainer import Trainer, open_devices
 from tests.support import TINY, TRAIN
 
 pytestmark = pytest.mark.usefixtures("untraced")
@@ -65,7 +65,7 @@ def test_a_teacher_changes_a_step_and_the_runs_data(vector_file):
         for labels in (None, agreeing_with(examples))
     ]
     alone, taught = (
-        float(next(loop.Trainer(task, settings, loop.open_devices(settings)).losses(range(1))))
+        float(next(Trainer(task, settings, open_devices(settings)).losses(range(1))))
         for task in tasks
     )
     assert taught > alone + 1

@@ -14,7 +14,7 @@ from carc_tf.training import hold_out, make_task
 from reader_core.text.plan import Draws
 from reader_core.text.tokens import PATTERN, token_spans
 from reader_core.text.vocabulary import Vocabulary
-from tests.support import DATA, DEV, PLAIN, TRAIN, losses, make_carc
+from tests.support import DATA, DEV, PLAIN, TRAIN, losses, make_carc, sample_vectors
 
 pytestmark = pytest.mark.usefixtures("untraced")
 
@@ -112,7 +112,8 @@ def test_dev_words_are_kept_only_if_the_setting_says_so(vector_file):
 def test_fine_tuning_a_spreadsheet_starts_from_the_model_and_only_adds_words(tmp_path):
     initial = make_carc(**PLAIN)
     initial.save(tmp_path / "initial.keras")
-    (vectors := tmp_path / "new.txt").write_text("the" + " 9" * 8 + "\nzebu" + " 1" * 8 + "\n")
+    known = " ".join(map(str, sample_vectors().table[sample_vectors().words.index("the")]))
+    (vectors := tmp_path / "new.txt").write_text(f"the {known}\nzebu" + " 1" * 8 + "\n")
     arguments = {"init": tmp_path / "initial.keras", "vectors": vectors, "steps": 24}
     changes = {"checkpoint_every": 12, "learning_rate": 0.02}
     carc_tf.train(DATA / "sample.csv", tmp_path / "run", settings=changes, **arguments)
@@ -144,7 +145,7 @@ def test_dev_answers_fall_on_token_boundaries(shared_data):
 def test_cores_that_share_a_batch_learn_what_one_does(tmp_path, vector_file, monkeypatch):
     found = []
     for cores in (1, 3):
-        monkeypatch.setattr("reader_core.training.loop.usable_cores", lambda cores=cores: cores)
+        monkeypatch.setattr("reader_core.training.trainer.usable_cores", lambda cores=cores: cores)
         settings = PLAIN | {"batch_size": 24, "keep_prob": 1, "checkpoint_every": 1}
         out = tmp_path / str(cores)
         carc_tf.train(TRAIN, out, vectors=vector_file, steps=2, settings=settings)

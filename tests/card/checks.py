@@ -21,8 +21,8 @@ from reader_core.layers.card import gru, kernels
 from reader_core.layers.dropout import SequenceDropout
 from reader_core.layers.pieces import Attended
 from reader_core.text.plan import Draws
-from reader_core.training import loop
 from reader_core.training.backends import replays
+from reader_core.training.trainer import Trainer, open_devices
 from tests.card import stand_ins
 from tests.support import TINY, TRAIN, sample_vectors
 
@@ -71,7 +71,7 @@ def trainer_of(recipe, changes):
         teacher = SoftLabels(random.integers(200, size=shape), random.normal(size=shape))
     with mock.patch("carc_tf.training.choose_vectors", return_value=sample_vectors()):
         task = make_task(examples, examples, None, settings, soft_labels=teacher)
-    return loop.Trainer(task, settings, loop.open_devices(settings))
+    return Trainer(task, settings, open_devices(settings))
 
 
 def losses_of(trainer, steps, replayed=True):

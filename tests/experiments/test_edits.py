@@ -12,7 +12,7 @@ from experiments.sweeps import fingerprints, folders, records
 from experiments.sweeps.cells import Cell
 from experiments.sweeps.revisions import of_todays_code
 from experiments.sweeps.runner import run_cells
-from reader_core.training.loop import open_devices
+from reader_core.training.trainer import open_devices
 from tests.experiments.test_sweeps import LinearWorkload
 from tests.reader_core.test_training import SETTINGS
 from tests.support import PLAIN
@@ -92,7 +92,7 @@ def test_a_fingerprint_follows_what_is_computed_and_not_how(original):
 @pytest.fixture
 def table(tmp_path, monkeypatch, untraced):
     """Runs a table under some code. Returns its folder's name, and the batches that it took."""
-    monkeypatch.setattr("reader_core.training.loop.draw_curves", lambda *_: None)
+    monkeypatch.setattr("reader_core.training.keeper.draw_curves", lambda *_: None)
 
     def run(code, steps=4, seeds=(0,), data="linear", place="torch on a CPU", labels=("row",)):
         fingerprint = {"outputs": [0], "trials": {place: [code]}}

@@ -17,7 +17,9 @@ from experiments.reports.statistics import estimate, verdict
 from experiments.reports.writing import Figure, markdown
 from experiments.sweeps import records
 from experiments.tables.carc import EXPERIMENTS
+from reader_core import stored
 from reader_core.comparing.intervals import Estimate
+from reader_core.machines import Machine
 from tests.support import ROOT
 
 LABELS = [
@@ -25,7 +27,7 @@ LABELS = [
     r"50% of $x_1^2$ & #3 {\input{absent}} -- \\",
     '=1+1 "α ≥ é" «ą» 自注意力',
 ]
-MACHINE = "CPU (AMD EPYC, AVX2, 1 core), tensorflow, float32"
+MACHINE = Machine("AMD EPYC", 1, "AVX2", "tensorflow", "float32")
 
 
 def made_up(runs, experiment, steps=50_000, evaluations=3, seeds=(0,)):
@@ -40,7 +42,7 @@ def made_up(runs, experiment, steps=50_000, evaluations=3, seeds=(0,)):
         record = {
             "settings": vars(RECIPES["paper"].changed({**row.changes, "seed": seed})),
             "data": {"dev": "dev.json"},
-            "hardware": MACHINE,
+            "machines": [MACHINE._asdict()],
             "status": "finished",
             "history": [{"step": steps // left, "dev": dev} for left in range(evaluations, 0, -1)],
             "questions": {"EM": scores, "F1": scores},
@@ -130,7 +132,7 @@ def test_a_table_compiles_with_no_package_whatever_its_labels(tmp_path):
 @pytest.mark.parametrize(
     ("recorded", "expected"),
     [
-        ([MACHINE, MACHINE], "1 core of AMD EPYC; tensorflow; float32"),
+        ([str(MACHINE), str(MACHINE)], "1 core of AMD EPYC; tensorflow; float32"),
         (
             [f"{MACHINE}, then CPU (Intel(R) Xeon(R) CPU @ 2.60GHz, 2 cores), torch, float32"],
             "1 or 2 cores of AMD EPYC or Intel Xeon; tensorflow or torch; float32",
@@ -140,7 +142,9 @@ def test_a_table_compiles_with_no_package_whatever_its_labels(tmp_path):
     ],
 )
 def test_the_hardware_is_one_line(recorded, expected):
-    assert method.hardware(recorded) == expected
+    as_format_1_has_them = (stored.record({"hardware": sentence}) for sentence in recorded)
+    machines = [Machine(**each) for record in as_format_1_has_them for each in record["machines"]]
+    assert method.hardware(machines) == expected
 
 
 @pytest.mark.parametrize(
@@ -177,7 +181,10 @@ def test_rows_of_few_seeds_must_clear_the_margin(mean, than, measure, seeds, exp
 
 @pytest.mark.parametrize(
     ("change", "named"),
-    [({"hardware": "Tesla T4, torch, float16"}, "backend"), ({"data": {"dev": "other"}}, "data")],
+    [
+        ({"machines": [MACHINE._replace(backend="torch")._asdict()]}, "backend"),
+        ({"data": {"dev": "other"}}, "data"),
+    ],
 )
 def test_rows_of_other_data_or_another_backend_get_no_gain_and_no_verdict(tmp_path, change, named):
     folder = made_up(tmp_path, EXPERIMENTS["ablation"])

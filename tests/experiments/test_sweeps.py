@@ -1,4 +1,5 @@
 import dataclasses
+import functools
 import shlex
 import subprocess
 from pathlib import Path
@@ -16,7 +17,8 @@ from experiments.sweeps.runner import run_cells
 from experiments.tables.carc import EXPERIMENTS
 from reader_core.errors import InputError
 from reader_core.files.downloads import Download
-from reader_core.training.loop import Task, open_devices
+from reader_core.machines import Machine
+from reader_core.training.trainer import Task, open_devices
 from tests.reader_core.test_training import SETTINGS, Linear, make_batch
 from tests.support import DEV, PLAIN, ROOT, finish, invoke, kill_when, sets, start
 
@@ -68,18 +70,21 @@ def test_a_longer_run_leaves_the_short_budget_its_curve(tmp_path, monkeypatch, p
 
 def test_a_record_names_every_machine_that_trained_its_cell(tmp_path, monkeypatch):
     for steps, machine in [(3, "laptop"), (6, "laptop"), (9, "card")]:
-        monkeypatch.setattr("reader_core.layers.hardware.describe", lambda name=machine: name)
+        made_up = functools.partial(Machine, machine, 0, "", "tensorflow")
+        monkeypatch.setattr("reader_core.layers.hardware.machine", made_up)
         cell = Cell("cell", SETTINGS.changed({"steps": steps}), LinearWorkload())
         run_cells([cell], tmp_path, open_devices(SETTINGS))
     record = records.read(records.record_path(tmp_path, cell.name))
-    assert [each.split(",")[0] for each in record["hardware"].split(" then ")] == ["laptop", "card"]
+    assert [machine["name"] for machine in record["machines"]] == ["laptop", "card"]
     assert [line["step"] for line in record["history"] if "hardware" in line] == [3, 9]
 
 
 def test_the_tables_share_the_papers_own_cell():
     workload = squad_sweep.SquadWorkload(squad_sweep.find_files("smoke", {}))
     settings = squad_sweep.settings_for("paper", "paper", None, {})
-    tables = [squad_sweep.cells_of(each, settings, [0], workload) for each in EXPERIMENTS.values()]
+    tables = [
+        squad_sweep.cells_of(each.rows, settings, [0], workload) for each in EXPERIMENTS.values()
+    ]
     assert [len(cells) for cells in tables] == [1, 5, 7, 5]
     assert len({cell.id for cells in tables for cell in cells}) == 15
     for experiment in EXPERIMENTS.values():
@@ -93,7 +98,7 @@ def test_rows_without_coattention_keep_their_cells_under_every_reading():
     def ids(affinity):
         settings = squad_sweep.settings_for("paper", "paper", None, {"affinity": affinity})
         workload = SimpleNamespace(identity="data", train=range(100))
-        cells = squad_sweep.cells_of(EXPERIMENTS["ablation"], settings, [0], workload)
+        cells = squad_sweep.cells_of(EXPERIMENTS["ablation"].rows, settings, [0], workload)
         return {cell.id: cell.label for cell in cells}.items()
 
     changed = {label for _, label in ids("plain") - ids("projected")}

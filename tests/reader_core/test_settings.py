@@ -37,7 +37,8 @@ def test_the_paper_recipes_keep_what_the_paper_states():
         "train_passage_tokens": 400, "train_question_tokens": 50, "whole_passage_tokens": 1000,
         "longest_answer": 0, "token_features": False, "weight_decay": 0, "average_weights": 0,
     }  # fmt: skip
-    for recipe, departures in (("paper-literal", set()), ("paper", {"optimizer"})):
+    ours = {"optimizer", "weight_decay", "average_weights"}
+    for recipe, departures in (("paper-literal", set()), ("paper", ours)):
         assert {x for x in stated if getattr(RECIPES[recipe], x) != stated[x]} == departures
 
 

@@ -15,6 +15,7 @@ from reader_core.layers.dropout import SequenceDropout
 from reader_core.training import loop
 from reader_core.training.model import ReaderModel
 from reader_core.training.run_folder import RunFolder
+from reader_core.training.trainer import Task, Trainer, open_devices
 from tests.support import checkpoint_arrays, losses
 
 POINTS = np.random.default_rng(0).normal(size=(23, 1, 5)).astype(np.float32)
@@ -33,13 +34,14 @@ SETTINGS = Settings(
 class Linear(ReaderModel):
     settings_class = Settings
     target_shape = (None, 1)
+    own_loss = staticmethod(keras.losses.mean_squared_error)
     batch_specs = property(lambda self: {"points": keras.InputSpec("float32", (None, 1, 5))})
 
     def __init__(self, settings, vocabulary_size=0, **kwargs):
         super().__init__(settings, vocabulary_size, **kwargs)
         self.dropout = SequenceDropout(1.0 if settings.seed else 0.7)
         self.dense = keras.layers.Dense(1, dtype="float32")
-        self.finish(keras.losses.mean_squared_error)
+        self.finish()
 
     def call(self, inputs, training=False):
         return self.dense(self.dropout(inputs["points"], training=training))[:, 0]
@@ -51,7 +53,7 @@ def make_batch(indices, random):
 
 def train(folder, changes=None, **task_changes):
     settings = SETTINGS.changed(changes or {})
-    task = loop.Task(
+    task = Task(
         lambda: Linear(settings),
         np.ones(23),
         make_batch,
@@ -60,7 +62,7 @@ def train(folder, changes=None, **task_changes):
         {"data": "a"},
     )
     task = dataclasses.replace(task, **task_changes)
-    return loop.train(task, settings, RunFolder(folder), loop.open_devices(settings))
+    return loop.train(task, settings, RunFolder(folder), open_devices(settings))
 
 
 @pytest.mark.parametrize("precision", ["float32", "float16"])
@@ -200,11 +202,18 @@ def test_the_best_model_is_kept_and_patience_stops_the_run_for_good(tmp_path):
     np.testing.assert_equal(Linear.load(tmp_path).get_weights(), weights[1])
 
 
-def test_running_out_of_memory_names_the_setting(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        (tf.errors.ResourceExhaustedError, "OOM"),
+        (tf.errors.InternalError, "Failed to call DoRnnForward with model config"),
+    ],
+)
+def test_running_out_of_memory_names_the_setting(tmp_path, monkeypatch, kind, text):
     def exhausted(*_):
-        raise tf.errors.ResourceExhaustedError(None, None, "OOM")
+        raise kind(None, None, text)
 
-    monkeypatch.setattr(loop.Trainer, "losses", exhausted)
+    monkeypatch.setattr(Trainer, "losses", exhausted)
     with pytest.raises(InputError, match="--set accumulate=2"):
         train(tmp_path)
 
@@ -212,7 +221,9 @@ def test_running_out_of_memory_names_the_setting(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("seconds", "expected"), [(0, [3, 6, 9, 12]), (3600, [3, 12])])
 def test_checkpoints_keep_their_distance_in_time(tmp_path, monkeypatch, seconds, expected):
     saved = []
-    monkeypatch.setattr(loop.checkpoint, "save", lambda *state: saved.append(state[-1][-1]))
+    monkeypatch.setattr(
+        "reader_core.training.checkpoint.save", lambda *state: saved.append(state[-1][-1])
+    )
     train(tmp_path, {"checkpoint_seconds": seconds})
     assert [line["step"] for line in saved] == expected and len(losses(tmp_path)) == 4
 
@@ -239,3 +250,40 @@ def test_a_finished_runs_cut_model_is_made_again(tmp_path, caplog, scores, said)
     saved = keras.saving.load_model(tmp_path / "model.keras")
     np.testing.assert_array_equal(saved.dense.kernel, run.model.dense.kernel)
     assert run.best["step"] == 12 and said in caplog.text
+
+
+def test_a_run_whose_checkpoint_is_deleted_keeps_its_model_and_history(tmp_path):
+    finished = train(tmp_path)
+    (tmp_path / "checkpoint.h5").unlink()
+    kept = {name: (tmp_path / name).read_bytes() for name in ("model.keras", "history.jsonl")}
+    assert train(tmp_path).best == finished.best
+    with pytest.raises(InputError, match="has a model but no checkpoint"):
+        train(tmp_path, {"steps": 20})
+    assert kept == {name: (tmp_path / name).read_bytes() for name in kept}
+
+
+def test_a_run_that_dies_in_its_first_evaluation_goes_on(tmp_path, monkeypatch):
+    changes = {"evaluate_every": 2, "checkpoint_every": 50}
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("reader_core.training.keeper.draw_curves", lambda *_: 1 / 0)
+        train(tmp_path, changes)
+    assert [line["step"] for line in train(tmp_path, changes).history if "dev" in line][:2] == [
+        2,
+        4,
+    ]
+
+
+def test_a_cut_history_is_read_from_the_checkpoint_or_named(tmp_path, caplog):
+    history, folder = train(tmp_path).history, RunFolder(tmp_path)
+    folder.history.write_bytes(folder.history.read_bytes()[:-20])
+    assert folder.read_history() == history and str(folder.history) in caplog.text
+    folder.checkpoint.unlink()
+    with pytest.raises(InputError, match=r"history\.jsonl is damaged"):
+        folder.read_history()
+
+
+def test_training_stops_when_every_step_overflows(tmp_path, monkeypatch):
+    scaler = keras.optimizers.LossScaleOptimizer
+    monkeypatch.setattr(scaler, "check_finite", lambda *_: tf.constant(False))
+    with pytest.raises(DivergedError, match="no step has been taken since step 0"):
+        train(tmp_path, {"precision": "float16", "steps": 40})

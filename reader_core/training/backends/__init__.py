@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import keras
 
 from reader_core.errors import InputError
+from reader_core.training.epochs import Epochs
 from reader_core.training.stepping import Parts
 from reader_core.types import Tensor
 
@@ -33,7 +34,7 @@ class Replicas(Protocol):
 class Backend(Protocol):
     """What each module of this package offers."""
 
-    OutOfMemoryError: type[Exception]
+    def is_out_of_memory(self, error: Exception) -> bool: ...
 
     def open_devices(self, distribute: str) -> Replicas:
         """Call it before any tensor is made, as TensorFlow requires."""
@@ -43,8 +44,8 @@ class Backend(Protocol):
     ) -> Callable:
         """`function` with NumPy in and NumPy out, for batches of every size."""
 
-    def dataset(self, model: Any, batch: Callable[[int], Any], count: int, training: bool) -> Any:
-        """Epochs of `count` batches. For `training`, they have targets and are numbered on."""
+    def dataset(self, model: Any, epochs: Epochs, with_targets: bool) -> Any:
+        """What Keras's `fit`, `evaluate` and `predict` take."""
 
 
 def current() -> Backend:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -14,16 +15,23 @@ from reader_core import cores
 from reader_core.errors import InputError
 from reader_core.layers import hardware
 from reader_core.layers.dropout import dropout_states
+from reader_core.training.epochs import Epochs
 from reader_core.training.stepping import Parts
 from reader_core.types import Tensor
-
-OutOfMemoryError = tf.errors.ResourceExhaustedError
 
 _traced = functools.partial(tf.function, autograph=False)
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """When cuDNN finds no room, TensorFlow says only that its call has failed."""
+    in_cudnn = isinstance(error, tf.errors.InternalError) and re.search(
+        "Rnn(For|Back)ward", str(error)
+    )
+    return bool(in_cudnn) or isinstance(error, tf.errors.ResourceExhaustedError)
+
+
 def signature_of(specs: Mapping[str, keras.InputSpec]) -> dict[str, tf.TensorSpec]:
-    return {name: tf.TensorSpec(spec.shape, spec.dtype) for name, spec in specs.items()}
+    return {name: tf.TensorSpec(spec.shape, spec.dtype, name) for name, spec in specs.items()}
 
 
 def inference_function(function: Callable, specs: Mapping[str, keras.InputSpec]) -> Callable:
@@ -31,17 +39,16 @@ def inference_function(function: Callable, specs: Mapping[str, keras.InputSpec])
     return lambda inputs: keras.tree.map_structure(lambda out: out.numpy(), traced(inputs))
 
 
-def dataset(model: Any, batch: Callable[[int], Any], count: int, training: bool) -> Any:
-    epochs = itertools.count(step=count if training else 0)
+def dataset(model: Any, epochs: Epochs, with_targets: bool) -> Any:
+    numbers = itertools.count()
 
     def one_epoch() -> Iterator:
-        first = next(epochs)
-        yield from map(batch, range(first, first + count))
+        yield from map(epochs.batch_maker(next(numbers)), range(epochs.count))
 
     inputs = signature_of(model.batch_specs)
-    signature = (inputs, tf.TensorSpec(model.target_shape, "int32")) if training else inputs
+    signature = (inputs, tf.TensorSpec(model.target_shape, "int32")) if with_targets else inputs
     batches = tf.data.Dataset.from_generator(one_epoch, output_signature=signature)
-    return _prefetched(batches.apply(tf.data.experimental.assert_cardinality(count)), 2)
+    return _prefetched(batches.apply(tf.data.experimental.assert_cardinality(epochs.count)), 2)
 
 
 def _prefetched(batches: tf.data.Dataset, count: int) -> tf.data.Dataset:

@@ -12,10 +12,13 @@ from reader_core.errors import InputError
 from reader_core.layers import hardware
 from reader_core.layers.dropout import dropout_states
 from reader_core.training.backends import replays
+from reader_core.training.epochs import Epochs
 from reader_core.training.stepping import Parts
 from reader_core.types import Inputs, Tensor
 
-OutOfMemoryError = torch.OutOfMemoryError
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, torch.OutOfMemoryError)
 
 
 def _tensors(arrays: Any) -> Any:
@@ -30,18 +33,18 @@ def inference_function(function: Callable, specs: Mapping[str, keras.InputSpec])
     return run
 
 
-def dataset(model: Any, batch: Callable[[int], Any], count: int, training: bool) -> Any:
+def dataset(model: Any, epochs: Epochs, with_targets: bool) -> Any:
     class Batches(keras.utils.PyDataset):
-        first = 0
+        epoch = 0
 
         def __len__(self) -> int:
-            return count
+            return epochs.count
 
         def __getitem__(self, index: int) -> Any:
-            return batch(self.first + range(count)[index])
+            return epochs.batch_maker(self.epoch)(range(epochs.count)[index])
 
         def on_epoch_end(self) -> None:
-            self.first += count if training else 0
+            self.epoch += 1
 
     return Batches()
 
