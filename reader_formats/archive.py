@@ -1,20 +1,21 @@
-"""The zip of XML parts that Word files, slide decks and EPUBs are."""
+"""The zip of XML parts that Office files, OpenDocument workbooks and EPUBs are."""
 
 import io
 import posixpath
+import re
 import zipfile
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, fromstring
 
 from reader_core.errors import InputError
 
 MOST_MARKUP_BYTES = 100 * 10**6
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # how Office's old formats and its locked files begin
 
-_MARKUP = ".xml", ".rels", ".html", ".xhtml", ".htm"
+_MARKUP = re.compile(r"\.(?:xml|rels|x?html?)$|^xl/.*\.bin$")
 _MEDIA = ".jpg", ".jpeg", ".png", ".gif", ".webp", ".otf", ".ttf", ".mp3", ".m4a", ".mp4", ".m4v"
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 class Link(NamedTuple):
@@ -23,32 +24,33 @@ class Link(NamedTuple):
 
 
 class Archive:
-    """Pictures are never unpacked, so only the markup's size counts."""
+    """Pictures are never unpacked, so only the markup counts towards `most_bytes`."""
 
-    def __init__(self, content: bytes) -> None:
-        if content.startswith(_COMPOUND_FILE):
+    def __init__(self, content: bytes, most_bytes: int | None = None) -> None:
+        if content.startswith(COMPOUND_FILE):
             raise InputError("it has a password, or is in Office's old format")
         self._zip = zipfile.ZipFile(io.BytesIO(content))
-        self._parts = {
-            each.filename.replace("\\", "/").lower(): each for each in self._zip.filelist
-        }
-        self._unpacked = 0
-        _require_room(sum(x.file_size for name, x in self._parts.items() if name.endswith(_MARKUP)))
+        self.parts = {part.filename.replace("\\", "/").lower(): part for part in self._zip.filelist}
+        self._unpacked, self._most_bytes = 0, most_bytes or MOST_MARKUP_BYTES
+        sizes = (part.file_size for name, part in self.parts.items() if _MARKUP.search(name))
+        _require_room(sum(sizes), self._most_bytes)
 
     def __contains__(self, part: str) -> bool:
-        return part.lower() in self._parts
+        return part.lower() in self.parts
 
-    def markup_parts(self) -> list[str]:
-        return [each.filename for name, each in self._parts.items() if name.endswith(_MARKUP)]
-
-    def read(self, part: str) -> bytes:
-        if not (entry := self._parts.get(part.lower())):
+    def open(self, part: str) -> IO[bytes]:
+        if not (entry := self.parts.get(part.lower())):
             raise ValueError(f"it has no {part}")
         if entry.flag_bits & 1:
             raise InputError("it has a password")
-        self._unpacked += entry.file_size
-        _require_room(self._unpacked)
-        return self._zip.open(entry).read(entry.file_size)
+        return self._zip.open(entry)
+
+    def read(self, part: str) -> bytes:
+        """A part counts each time that it is read, whatever its name."""
+        file, size = self.open(part), self.parts[part.lower()].file_size
+        self._unpacked += size
+        _require_room(self._unpacked, self._most_bytes)
+        return file.read(size)
 
     def xml(self, part: str) -> Element:
         return plain(fromstring(self.read(part)))
@@ -58,9 +60,9 @@ class Archive:
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
         return {
-            each.get("Id", ""): Link(posixpath.basename(each.get("Type", "")), target)
-            for each in (self.xml(listing) if listing in self else ())
-            if (target := beside(part, each.get("Target", ""))) in self
+            link.get("Id", ""): Link(posixpath.basename(link.get("Type", "")), target)
+            for link in (self.xml(listing) if listing in self else ())
+            if (target := beside(part, link.get("Target", ""))) in self
         }
 
     def main_part(self) -> str:
@@ -72,12 +74,11 @@ class Archive:
 def zipped(folder: Path, files: list[Path]) -> bytes:
     """An archive that was kept unzipped, without its pictures, fonts and sound."""
     files = [file for file in files if file.suffix.lower() not in _MEDIA]
-    _require_room(sum(file.stat().st_size for file in files))
+    _require_room(sum(file.stat().st_size for file in files), MOST_MARKUP_BYTES)
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for file in files:
-            archive.writestr(
-                str(file.relative_to(folder)).encode(errors="replace").decode(), file.read_bytes()
-            )
+            name = str(file.relative_to(folder)).encode(errors="replace").decode()
+            archive.writestr(name, file.read_bytes())
     return content.getvalue()
 
 
@@ -107,6 +108,6 @@ def value(element: Element | None, path: str, name: str = "val") -> str:
     return "" if child is None else child.get(name, "")
 
 
-def _require_room(size: int) -> None:
-    if size > MOST_MARKUP_BYTES:
-        raise InputError(f"over the limit of {MOST_MARKUP_BYTES / 1e6:.0f} MB of markup, unpacked")
+def _require_room(size: int, most_bytes: int) -> None:
+    if size > most_bytes:
+        raise InputError(f"over the limit of {most_bytes / 1e6:,.0f} MB of markup, unpacked")

@@ -19,9 +19,9 @@ def write_epub(writer: Writer, content: bytes) -> None:
     archive = Archive(content)
     listing = value(archive.xml("META-INF/container.xml"), ".//rootfile", "full-path")
     book = archive.xml(listing)
-    parts = {each.get("id"): beside(listing, each.get("href", "")) for each in book.iter("item")}
+    parts = {item.get("id"): beside(listing, item.get("href", "")) for item in book.iter("item")}
     locks = archive.xml(_LOCKS).iter("CipherReference") if _LOCKS in archive else ()
-    locked = {beside("", each.get("URI", "")) for each in locks}  # fonts are, in any book
+    locked = {beside("", lock.get("URI", "")) for lock in locks}  # fonts are, in any book
     text_of = functools.cache(lambda part: archive.read(part).decode("utf-8-sig", "replace"))
     imports_of = functools.cache(_IMPORT.findall)
 
@@ -32,7 +32,7 @@ def write_epub(writer: Writer, content: bytes) -> None:
                 yield from sheets_of(text_of(sheet), sheet, opened)
         yield css
 
-    for part in dict.fromkeys(parts.get(each.get("idref"), "") for each in book.iter("itemref")):
+    for part in dict.fromkeys(parts.get(item.get("idref"), "") for item in book.iter("itemref")):
         if part in locked:
             raise InputError("it is locked by DRM")
         if part not in archive:

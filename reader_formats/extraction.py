@@ -79,7 +79,7 @@ def read_text(path: str | Path) -> str:
         paragraphs, warnings, _ = _extracted(content, format)
     for warning in warnings:
         logger.warning("%s: %s", path, warning)
-    return "\n\n".join(each.text for each in paragraphs)
+    return "\n\n".join(paragraph.text for paragraph in paragraphs)
 
 
 def _open(path: Path) -> tuple[Any, Format]:
@@ -118,5 +118,5 @@ def _extracted(content: str | bytes, format: Format) -> Extracted:
     if not (paragraphs := writer.paragraphs):
         raise InputError("; ".join(writer.warnings) or "it has no text")
     if format.unit == "paragraph":  # such a file has no fixed pages or lines
-        paragraphs = [each._replace(places=[(0, n)]) for n, each in enumerate(paragraphs, start=1)]
+        paragraphs = [part._replace(places=[(0, n)]) for n, part in enumerate(paragraphs, start=1)]
     return Extracted(paragraphs, writer.warnings, format.unit)

@@ -44,15 +44,13 @@ _LINK_SIGN = re.compile(r"[¶#^↑↩🔗]\ufe0e?")
 Steps = Iterator[Any]  # the nodes to read before an element is finished
 
 
-def write_html(
-    writer: Writer, html: str, place_of: Callable[[int], int] = int, sheets_of: Sheets | None = None
-) -> None:
-    """`place_of` turns a line of the HTML into a place in the file, and `sheets_of` opens the
-    style sheets that it links to."""
+def write_html(writer: Writer, html: str, place: int = 0, sheets_of: Sheets | None = None) -> None:
+    """The text's `place` in its file is its line in the HTML, unless one is given. `sheets_of`
+    opens the style sheets that it links to."""
     if re.match(r"\s*<\?xml", html):
         html = xhtml.as_html(html)
     document = turbohtml.parse(html, source_locations=True, allow_declarative_shadow_roots=False)
-    walker = _Walker(writer, place_of, _looks(document, sheets_of))
+    walker = _Walker(writer, place, _looks(document, sheets_of))
     unfinished: list[Steps] = [iter(document)]  # pages nest deeper than Python's calls may
     while unfinished:
         for node in unfinished[-1]:
@@ -114,8 +112,8 @@ class _Verbatim(Writer):
 
 
 class _Walker:
-    def __init__(self, writer: Writer, place_of: Callable[[int], int], looks: dict) -> None:
-        self.writer, self.place_of, self.looks = writer, place_of, looks
+    def __init__(self, writer: Writer, place: int, looks: dict) -> None:
+        self.writer, self.place, self.looks = writer, place, looks
         self.line, self.follows_break = 1, False
         self.edge = 0  # the widest that was passed since the last text
         self.setting = self.last_setting = PLAIN.setting  # of the text at hand, and of the last
@@ -178,7 +176,7 @@ class _Walker:
             if any(_PARTED[edge].search(meeting) for edge in range(1, widest + 1)):
                 self.writer.separate(" ")
         self.edge, self.last_setting = 0, self.setting
-        self.writer.add(text, self.place_of(self.line))
+        self.writer.add(text, self.place or self.line)
 
     def _write_lead(self) -> None:
         for paragraph in self.lead:
@@ -205,12 +203,8 @@ class _Walker:
         edge = self.edge
         whole = (yield from self._apart(_Verbatim(), element)).text()
         edge, self.edge = self.edge, edge
-        if text := " ".join(whole.split()):
-            after = " " if whole[-1].isspace() else self._text_after(element)
-            write = notation.raised if role == "sup" else notation.lowered
-            before = self.writer.latest() + " " * whole[0].isspace()
-            whole = whole.replace(whole.strip(), write(text, before, after))
-        self._add(whole)
+        before, after = self.writer.latest(), self._text_after(element)
+        self._add(notation.shifted(whole, 1 if role == "sup" else -1, before, after))
         self.edge = edge
 
     def _text_after(self, element: Any) -> str:
@@ -263,7 +257,7 @@ class _Walker:
         if element.attr("value"):
             self.numbers[-1] = style, itertools.count(_number(element, "value"))
         number = notation.numeral(next(self.numbers[-1][1]), style)
-        self.lead.append(Paragraph(f"{number}. ", [(0, self.place_of(self.line))], False))
+        self.lead.append(Paragraph(f"{number}. ", [(0, self.place or self.line)], False))
         yield from element
         self.lead = []
 

@@ -2,6 +2,8 @@
 
 import itertools
 import re
+from collections.abc import Iterable
+from operator import itemgetter
 
 _PLAIN = "0123456789+-−–=()n"
 _RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ")
@@ -18,9 +20,29 @@ _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 LONGEST_SHIFT = 24  # characters; more than that is small print, and no exponent or mark
 
 
-def raised(text: str, before: str, after: str) -> str:
-    """Raised text in a form that stays apart from the text `before` and `after` it.
-    An exponent and a note's mark look alike, so both stay: `10⁶`, `1931²`, `2^k`."""
+def spelled(runs: Iterable[tuple[str, float]]) -> str:
+    """A line from its runs. Each is its text, and its shift as `shifted` takes it."""
+    groups = itertools.groupby(runs, itemgetter(1))
+    pieces, line = [("".join(text for text, _ in group), shift) for shift, group in groups], ""
+    for at, (text, shift) in enumerate(pieces, start=1):
+        line += shifted(text, shift, line, pieces[at][0] if at < len(pieces) else "")
+    return line
+
+
+def shifted(text: str, shift: float, before: str, after: str) -> str:
+    """Text in a form that stays apart from the text `before` and `after` it.
+    `shift` is positive if it is raised, and negative if it is lowered."""
+    if not shift or not (core := text.strip()):
+        return text
+    if len(core) > LONGEST_SHIFT:
+        return f" {text} "
+    left, _, right = text.partition(core)
+    write = _raised if shift > 0 else _lowered
+    return left + write(" ".join(core.split()), before[-60:] + left, right + after) + right
+
+
+def _raised(text: str, before: str, after: str) -> str:
+    """An exponent and a note's mark look alike, so both stay: `10⁶`, `1931²`, `2^k`."""
     if text.isdigit() and _UNDER_A_BAR.match(after) and not before[-1:].isalpha():
         return f" {text}" if _ENDS_IN_NUMBER.search(before) else text
     is_ordinal = _ORDINAL.fullmatch(text) and before[-1:].isdigit()
@@ -32,7 +54,7 @@ def raised(text: str, before: str, after: str) -> str:
     return f"{shown} " if is_level and runs_on else shown
 
 
-def lowered(text: str, before: str, after: str = "") -> str:
+def _lowered(text: str, before: str, after: str = "") -> str:
     """People type CO2 when they search, but a number must not gain a digit."""
     is_plain = before[-1:].isalpha() or before.endswith(("/", "⁄", ")"))
     if is_plain and not _OPENS_WITH_NUMBER.match(after):
@@ -48,9 +70,9 @@ def formula(tag: str, parts: list[str]) -> str:
         case "msup" | "sSup", [base, power]:
             return base + _power(power)
         case "msub" | "sSub", [base, index]:
-            return base + lowered(index, base)
+            return base + _lowered(index, base)
         case "msubsup" | "sSubSup", [base, index, power]:
-            return base + lowered(index, base) + _power(power)
+            return base + _lowered(index, base) + _power(power)
         case ("mroot", [base, degree]) | ("rad", [degree, base]):
             return f" {_power(degree)}√{_grouped(base)}"
         case "msqrt", _:

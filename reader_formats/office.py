@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from reader_formats.archive import Archive, Link
 from reader_formats.notation import formula
 
-NO = "0", "false", "off"
+YES, NO = ("1", "true", "on"), ("0", "false", "off")
 
 _SIGNS = {"begChr": "(", "endChr": ")", "sepChr": "|", "chr": "∫"}  # unless the file has others
 
@@ -24,8 +24,8 @@ def block(tag: str, html: str) -> str:
 
 def equation(element: Element) -> str:
     def sign(name: str) -> str:
-        own = element.find(f"{element.tag}Pr/{name}")
-        return _SIGNS[name] if own is None else escape(own.get("val", ""))
+        given = element.find(f"{element.tag}Pr/{name}")
+        return _SIGNS[name] if given is None else escape(given.get("val", ""))
 
     if element.tag == "t":
         return escape(element.text or "")
@@ -42,4 +42,4 @@ def diagram(element: Element, archive: Archive, links: dict[str, Link]) -> str:
     """SmartArt keeps its text in a part of its own."""
     link = links.get(element.get("dm", ""))
     paragraphs = archive.xml(link.part).iter("p") if link else ()
-    return "".join(block("p", escape("".join(each.itertext()))) for each in paragraphs)
+    return "".join(block("p", escape("".join(node.itertext()))) for node in paragraphs)

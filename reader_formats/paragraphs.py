@@ -69,9 +69,8 @@ class Writer:
 
     def latest(self) -> str:
         """How the unfinished paragraph ends."""
-        return (
-            "".join(piece[-20:] for piece in self._pieces[-3:]) + self._gap if self._length else ""
-        )
+        ending = "".join(piece[-20:] for piece in self._pieces[-3:])
+        return ending + self._gap if self._length else ""
 
     def separate(self, gap: str) -> None:
         """Put `gap` before the next piece, if the paragraph goes on."""
@@ -91,14 +90,14 @@ class Writer:
         """Take back the paragraphs from this one on, to write them in another way."""
         self.end()
         taken, self.paragraphs[start:] = self.paragraphs[start:], []
-        self._total -= sum(len(each.text) for each in taken)
+        self._total -= sum(len(paragraph.text) for paragraph in taken)
         return taken
 
     def warn_of_pictures(self, unit: str, numbers: list[int]) -> None:
         """Name the pages or slides whose text, if they show any, can't be read."""
         runs = itertools.groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
         spans = ([number for _, number in run] for _, run in runs)
-        if named := [f"{own[0]}–{own[-1]}" if len(own) > 1 else str(own[0]) for own in spans]:
+        if named := [f"{span[0]}–{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans]:
             where = (f"{unit}s " if len(numbers) > 1 else f"{unit} ") + ", ".join(named)
             self.warnings.append(
                 f"little or no text can be read on {where}; a scan needs OCR first"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reader_formats.markup import write_html
 from reader_formats.paragraphs import Writer
 from reader_formats.tables import LooseRow, cell_of, write_stacked
 from reader_formats.workbooks.reading import sheets
@@ -15,9 +16,8 @@ def write_sheets(writer: Writer, content: bytes) -> None:
             writer.add(sheet.name, min(sheet.rows, default=1))
             writer.end(is_heading=True)
         write_stacked(writer, rows)
-        for row, text in sorted(sheet.boxes, key=lambda box: box[0]):
-            writer.add(text, row)
-            writer.end()
+        for row, html in sorted(sheet.boxes, key=lambda box: box[0]):
+            write_html(writer, html, place=row)
         for doubt, row in sheet.doubts.items():
             writer.warnings.append(f"sheet {sheet.name!r}, from row {row}: {doubt}")
 

@@ -41,25 +41,27 @@ def write_slides(writer: Writer, content: bytes) -> None:
             for group in [*slide.iter("spTree"), *slide.iter("grpSp")]:
                 group[:] = _in_reading_order(group, models)
             for page in (slide, *map(archive.xml, parts_of(links, "notesSlide"))):
-                write_html(writer, _html(page, archive, links), lambda _, n=number: n)  # type: ignore[misc]
+                write_html(writer, shapes_html(page, archive, links), place=number)
             if len(writer.paragraphs) == start and slide.find(".//pic") is not None:
                 pictures.append(number)
     writer.warn_of_pictures("slide", pictures)
 
 
-def _html(element: Element, archive: Archive, links: dict[str, Link]) -> str:
+def shapes_html(element: Element, archive: Archive, links: dict[str, Link]) -> str:
+    """The text of DrawingML's shapes, on a slide or a sheet. `links` are those of their part."""
+
     def inner(children: Element) -> str:
-        return "".join([_html(child, archive, links) for child in children])
+        return "".join([shapes_html(child, archive, links) for child in children])
 
     match element.tag:
-        case "grpSp" | "sp" | "graphicFrame" if not _is_unseen(element):
-            if _role(element) in _TITLES:
-                return office.block("h1", " ".join(map(inner, element.iter("p"))))
-            return inner(element)
-        case "grpSp" | "sp" | "graphicFrame" | "Fallback":
+        case "Fallback":  # a second copy
             return ""
+        case "grpSp" | "sp" | "graphicFrame" if _is_unseen(element):
+            return ""
+        case "sp" if _role(element) in _TITLES:
+            return office.block("h1", " ".join(map(inner, element.iter("p"))))
         case "txBody":
-            return _paragraphs(element, [inner(each) for each in element.findall("p")])
+            return _paragraphs(element, list(map(inner, element.findall("p"))))
         case "r" | "fld":
             return _run(element)
         case "br":
@@ -69,13 +71,11 @@ def _html(element: Element, archive: Archive, links: dict[str, Link]) -> str:
         case "relIds":
             return office.diagram(element, archive, links)
         case "tbl":
-            head = (
-                "thead" if value(element, "tblPr", "firstRow") not in ("", *office.NO) else "tbody"
-            )
+            has_header = value(element, "tblPr", "firstRow") in office.YES
             first, *rest = [f"<tr>{inner(row)}" for row in element.findall("tr")] or [""]
-            return f"<table><{head}>{first}<tbody>{''.join(rest)}</table>"
+            return f"<table>{'<thead>' * has_header}{first}<tbody>{''.join(rest)}</table>"
         case "tc":
-            if any(element.get(name, "0") not in office.NO for name in ("hMerge", "vMerge")):
+            if element.get("hMerge") in office.YES or element.get("vMerge") in office.YES:
                 return ""
             width, height = (int(element.get(name, 1)) for name in ("gridSpan", "rowSpan"))
             return f"<td colspan={width} rowspan={height}>{inner(element)}"
@@ -87,16 +87,16 @@ def _role(shape: Element) -> str:
 
 
 def _is_unseen(shape: Element) -> bool:
-    return _role(shape) in _FURNITURE or value(shape, "*/cNvPr", "hidden") not in ("", *office.NO)
+    return _role(shape) in _FURNITURE or value(shape, "*/cNvPr", "hidden") in office.YES
 
 
 def _in_reading_order(group: Element, models: list[Element]) -> list[Element]:
     """The title, and then from the top. Shapes that stand in columns go a column at a time."""
     titles = [shape for shape in group if _role(shape) in _TITLES]
     others = [shape for shape in group if shape not in titles]
-    has_text = [x for x in others if x.find(".//t") is not None or x.tag == "graphicFrame"]
+    texts = [shape for shape in others if shape.tag == "graphicFrame" or shape.findall(".//t")]
     sections: list[list[_Placed]] = []
-    for row in _parted([_placed(shape, models) for shape in has_text], _DOWN):
+    for row in _parted([_placed(shape, models) for shape in texts], _DOWN):
         if sections and len(_parted(sections[-1] + row, _ACROSS)) > 1:
             sections[-1] += row
         else:
@@ -108,8 +108,9 @@ def _in_reading_order(group: Element, models: list[Element]) -> list[Element]:
         are_labels = rest and len(first) == len(rest[0]) and widths[0] < 0.6 * widths[1]
         axis = _ACROSS if are_labels else _DOWN
         for line in _parted(section, _DOWN) if are_labels else columns:
-            titles += [placed.shape for placed in sorted(line, key=lambda x: x.start[axis])]
-    return titles + [shape for shape in others if shape not in has_text]
+            line.sort(key=lambda placed: placed.start[axis])
+            titles += [placed.shape for placed in line]
+    return titles + [shape for shape in others if shape not in texts]
 
 
 def _placed(shape: Element, models: list[Element]) -> _Placed:
@@ -118,7 +119,7 @@ def _placed(shape: Element, models: list[Element]) -> _Placed:
     for model, key in zip(models, ("idx", "type"), strict=False):
         if shape.find("*/nvPr/ph") is not None:
             wanted = value(shape, "*/nvPr/ph", key) or "body"
-            twins = (x for x in model.iter("sp") if value(x, "*/nvPr/ph", key) == wanted)
+            twins = (twin for twin in model.iter("sp") if value(twin, "*/nvPr/ph", key) == wanted)
             frames += (twin.find("spPr/xfrm") for twin in twins)
     frame = next((frame for frame in frames if frame is not None), None)
     x, y = (float(value(frame, "off", name) or 0) for name in ("x", "y"))
@@ -140,7 +141,7 @@ def _parted(shapes: list[_Placed], axis: int) -> list[list[_Placed]]:
 
 def _run(element: Element) -> str:
     text = element.findtext("t", "")
-    text = PRIVATE.sub(lambda found: in_font(found[0], value(element, "rPr/sym", "typeface")), text)
+    text = PRIVATE.sub(lambda sign: in_font(sign[0], value(element, "rPr/sym", "typeface")), text)
     lift = float(value(element, "rPr", "baseline").rstrip("%") or 0)
     html = escape(in_font(text, value(element, "rPr/latin", "typeface")))
     if value(element, "rPr", "strike") not in ("", "noStrike"):

@@ -23,5 +23,5 @@ def in_font(text: str, font: str) -> str:
     name = re.sub(r"^\w+\+|mt$|-regular$", "", font.lower())
     if name not in _FONTS:
         return PRIVATE.sub("•", text)
-    codes = (ord(each) & 0xFF if PRIVATE.match(each) else ord(each) for each in text)
+    codes = (ord(sign) & 0xFF if PRIVATE.match(sign) else ord(sign) for sign in text)
     return "".join(_FONTS[name].get(code, "•") if code < 0x100 else chr(code) for code in codes)

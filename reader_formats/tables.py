@@ -10,6 +10,7 @@ from reader_formats.paragraphs import BETWEEN_CELLS, Paragraph, Writer
 _LONGEST_LABEL, _LONGEST_CELL = 80, 1_000  # characters
 _WIDEST = 200  # columns that a merged cell is followed through
 _NUMBER = re.compile(r"(?:[A-Z]{3} ?)?\W*\d")  # as a value begins, and no name of a column
+_OPEN_ENDED = re.compile(r"[\w%)](?:\[[^\]]*\]|[*†‡⁺-⁾])*$")  # no stop, but perhaps a note's mark
 _YEAR = re.compile(r"(?:19|20)\d\d(?: [^\W\d]+)*")
 
 
@@ -21,7 +22,7 @@ class Cell(NamedTuple):
 
     @property
     def text(self) -> str:
-        return " ".join(each.text for each in self.paragraphs)
+        return " ".join(paragraph.text for paragraph in self.paragraphs)
 
 
 Row = dict[int, Cell]  # the filled cells, by their first column
@@ -52,11 +53,11 @@ def write_stacked(writer: Writer, rows: list[LooseRow]) -> None:
     table, headers, any_header = list[LooseRow](), list[Row](), False
     for block in _blocks(rows):
         wide = [row for row in block if len(row.cells) > 1]
-        own = _evident_headers(wide)
-        if wide and (own or not (headers and _goes_on(table, wide[0].cells))):
+        evident = _evident_headers(wide)
+        if wide and (evident or not (headers and _goes_on(table, wide[0].cells))):
             _write_rows(writer, [row.cells for row in table], headers)
-            guessed = None if own or any_header else _header_of([row.cells for row in block])
-            table, headers = [], [guessed] if guessed else own
+            guessed = None if evident or any_header else _header_of([row.cells for row in block])
+            table, headers = [], [guessed] if guessed else evident
             any_header |= bool(headers)
         table += block
     _write_rows(writer, [row.cells for row in table], headers)
@@ -68,7 +69,7 @@ def _blocks(rows: list[LooseRow]) -> Iterator[list[LooseRow]]:
     for at, row in enumerate(rows):
         is_cut, is_wide = row.follows_gap, len(row.cells) > 1
         if row.is_bold and at and not rows[at - 1].is_bold and _names_columns(row.cells, {}):
-            is_cut |= any(_kinds(x.cells) != _kinds(row.cells) for x in rows[at - 1 : at + 2])
+            is_cut |= any(_kinds(near.cells) != _kinds(row.cells) for near in rows[at - 1 : at + 2])
         awaits_rows = len(wide) == 1 and _may_head(wide[0])
         if is_cut and (not awaits_rows or (row.is_bold and is_wide)):
             yield rows[start : (start := at)]
@@ -97,10 +98,10 @@ def _may_head(row: Row) -> bool:
 
 def _goes_on(table: list[LooseRow], row: Row) -> bool:
     """Whether a row is like those above the gap. One of words is also like a plain header."""
-    kinds, above = _kinds(row), [_kinds(x.cells) for x in table[-50:] if not x.is_bold]
+    kinds, above = _kinds(row), [_kinds(loose.cells) for loose in table[-50:] if not loose.is_bold]
     if any(map(_is_number, row.values())):
         return any(kinds <= other for other in above)
-    return kinds in above and any(x.is_bold and len(x.cells) > 1 for x in table[:5])
+    return kinds in above and any(loose.is_bold and len(loose.cells) > 1 for loose in table[:5])
 
 
 def _kinds(row: Row) -> set[tuple[int, bool]]:
@@ -131,9 +132,9 @@ def after_label(label: str) -> str:
 def _placed(cells: list[list[Cell]]) -> list[Row]:
     """A cell that spans rows stands in each of them."""
     rows, tall = [], dict[int, Cell]()
-    for own in cells:
+    for listed in cells:
         row, column = dict(tall), 0
-        for cell in own:
+        for cell in listed:
             while column in row:
                 column += row[column].width
             row[column] = cell
@@ -142,7 +143,7 @@ def _placed(cells: list[list[Cell]]) -> list[Row]:
             for at, cell in row.items()
             if cell.height > 1 and at < _WIDEST and not _holds_a_page(cell)
         }
-        if any(cell.paragraphs for cell in own):
+        if any(cell.paragraphs for cell in listed):
             rows.append({at: row[at] for at in sorted(row) if row[at].paragraphs})
     return rows
 
@@ -151,7 +152,7 @@ def _holds_a_page(cell: Cell) -> bool:
     """Whether the table only lays out what the cell holds."""
     return len(cell.paragraphs) > 1 and (
         len(cell.text) > _LONGEST_CELL
-        or any(each.is_heading or BETWEEN_CELLS in each.text for each in cell.paragraphs)
+        or any(part.is_heading or BETWEEN_CELLS in part.text for part in cell.paragraphs)
     )
 
 
@@ -167,7 +168,7 @@ def _header_of(rows: list[Row]) -> Row | None:
             return row
         if len(row) > max(1, 0.6 * width) or (len(row) > 1 and _divides(row, rows[at + 1])):
             below = rows[at + 1 : at + 20]
-            is_plain = not any(x.is_header or x.text.endswith(":") for x in row.values())
+            is_plain = not any(cell.is_header or cell.text.endswith(":") for cell in row.values())
             # Two columns are as often names and their values, unless one is all numbers.
             is_grid = width > 2 or (len(below) > 1 and _heads_numbers(row, below))
             return row if is_plain and is_grid and _names_columns(row, below[0]) else None
@@ -181,11 +182,9 @@ def _heads_numbers(row: Row, below: list[Row]) -> bool:
 def _divides(header: Row, row: Row) -> bool:
     """Whether a row does nothing but name the columns that a header's merged cells span."""
     spans = [range(at, at + cell.width) for at, cell in header.items() if cell.width > 1]
-    new = (
-        [at for at, cell in row.items() if at not in header or header[at].text != cell.text]
-        if spans
-        else []
-    )
+    if not spans:
+        return False
+    new = [at for at, cell in row.items() if at not in header or header[at].text != cell.text]
     is_under = len(new) > len(spans) and all(any(at in span for span in spans) for at in new)
     return is_under and _names_columns(row, {})
 
@@ -221,10 +220,10 @@ def _write_row(writer: Writer, row: Row, labels: Labels) -> None:
     for column, cell in row.items():
         if label := labels.get(column):
             writer.add(label + after_label(label), cell.paragraphs[0].places[0][1])
-        for paragraph in cell.paragraphs:
-            if paragraph is not cell.paragraphs[0]:
-                is_item = writer.latest()[-1:].isalnum() and paragraph.text[0].isalnum()
-                writer.separate("; " if is_item else " ")
+        writer.copy(cell.paragraphs[0])
+        for before, paragraph in itertools.pairwise(cell.paragraphs):
+            are_items = _OPEN_ENDED.search(before.text[-80:]) and paragraph.text[0].isalnum()
+            writer.separate("; " if are_items else " ")
             writer.copy(paragraph)
         writer.separate(
             after_label(cell.text) if is_pair or cell.text[-1] == ":" else BETWEEN_CELLS

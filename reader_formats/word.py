@@ -1,16 +1,17 @@
 """A Word file as HTML, with its tracked changes accepted."""
 
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
-from xml.etree.ElementTree import Element, fromstring, tostring
+from xml.etree.ElementTree import Element, fromstring
 
 from reader_formats import office
 from reader_formats.archive import Archive, parts_of, plain, value
 from reader_formats.markup import write_html
 from reader_formats.notation import numeral
 from reader_formats.numbering import Numbering
-from reader_formats.paragraphs import PAGE_NUMBER, Writer
+from reader_formats.paragraphs import Writer
 from reader_formats.symbols import in_font
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "<br>", "cr": "<br>", "noBreakHyphen": "-"}
@@ -36,27 +37,23 @@ def write_word(writer: Writer, content: bytes) -> None:
     converter = _Converter(archive, main := archive.main_part(), writer.warnings)
     for part in [main, *parts_of(converter.links, "footnotes", "endnotes")]:
         write_html(writer, converter.story(archive.xml(part)))
-    margins = {}
+    margins = Writer()
     for part in parts_of(converter.links, "header", "footer"):
-        write_html(margin := Writer(), converter.story(root := archive.xml(part)))
-        counts_pages = "page" in tostring(root, "unicode").lower()  # in a field, or in words
-        for paragraph in margin.paragraphs:
-            if not (counts_pages and PAGE_NUMBER.fullmatch(paragraph.text)):
-                margins[paragraph.text] = paragraph
-    writer.paragraphs += margins.values()
+        write_html(margins, converter.story(archive.xml(part)))
+    writer.paragraphs += {paragraph.text: paragraph for paragraph in margins.paragraphs}.values()
 
 
 class _Converter:
     def __init__(self, archive: Archive, part: str, warnings: list[str]) -> None:
         self.archive, self.links, self.warnings = archive, archive.links(part), warnings
         styles, numbering = (
-            next((fromstring(archive.read(x)) for x in parts_of(self.links, kind)), Element(kind))
+            next(map(archive.read, parts_of(self.links, kind)), b"<none/>")
             for kind in ("styles", "numbering")
         )
-        named = {x: each for each in styles for key, x in each.items() if key.endswith("styleId")}
-        # Unused styles are most of a short file.
+        # Unused styles are most of a short file, so each keeps its namespace until it is needed.
+        named = {style.get(f"{style.tag}Id"): style for style in fromstring(styles)}
         self.style_named = functools.cache(lambda name: plain(named.get(name, Element("style"))))
-        self.numbering = Numbering(plain(numbering))
+        self.numbering = Numbering(plain(fromstring(numbering)))
         self.inherited = functools.cache(self._inherited)
         self.style = ""  # of the paragraph at hand
         self.boxes: list[str] = []  # which wait for its end
@@ -77,9 +74,8 @@ class _Converter:
             case "t":
                 return escape(in_font(element.text or "", font))
             case "sym":
-                return escape(
-                    in_font(chr(int(element.get("char", "20"), 16)), element.get("font", ""))
-                )
+                code = int(element.get("char", "20"), 16)
+                return escape(in_font(chr(code), element.get("font", "")))
             case "r":
                 return self._run(element)
             case "p":
@@ -99,16 +95,14 @@ class _Converter:
                 state = _children(element)
                 return "☒" if _is_on(state, "checked" if "checked" in state else "default") else "☐"
             case "ddList":
-                entries = [each.get("val", "") for each in element.findall("listEntry")]
+                entries = [entry.get("val", "") for entry in element.findall("listEntry")]
                 return escape("".join(entries[int(value(element, "result") or 0) :][:1]))
             case "txbxContent" | "rt":
                 self.boxes.append(office.block("div", self.story(element)))
             case "relIds":
                 self.boxes.append(office.diagram(element, self.archive, self.links))
             case "altChunk" if not self.warnings:
-                self.warnings.append(
-                    "a file that is inserted in it is not read; save it again in Word"
-                )
+                self.warnings.append("a file inserted in it is not read; save it again in Word")
             case tag if tag not in _UNSEEN:
                 return _CHARACTERS.get(tag) or self._inner(element)
         return ""
@@ -126,13 +120,13 @@ class _Converter:
         return properties
 
     def _properties(self, run: Element) -> Properties:
-        own = run.find("rPr")
-        styled = self.inherited(self.style, "rPr") | self.inherited(value(own, "rStyle"), "rPr")
-        return styled | _children(own)
+        direct = run.find("rPr")
+        styled = self.inherited(self.style, "rPr") | self.inherited(value(direct, "rStyle"), "rPr")
+        return styled | _children(direct)
 
     def _mark(self, element: Element) -> str:
         """Word counts notes as it shows them: footnotes from 1, and endnotes from i."""
-        if element.get("customMarkFollows", "0") not in office.NO:
+        if element.get("customMarkFollows") in office.YES:
             return ""
         numbers = self.marks[kind := element.tag.partition("Ref")[0]]
         number = numbers.setdefault(element.get("id", self.note), len(numbers) + 1)
@@ -158,18 +152,18 @@ class _Converter:
         self.style, self.boxes = value(element, "pPr/pStyle"), []
         lifts = [value(run, "rPr/position") for run in element.iter("r")]
         self.is_level = any(lifts) and len(set(lifts)) == 1
-        styled, own = self.inherited(self.style, "pPr"), _children(element.find("pPr"))
+        styled, direct = self.inherited(self.style, "pPr"), _children(element.find("pPr"))
         name = value(self.style_named(self.style), "name").lower()
-        level = value((styled | own).get("outlineLvl"), ".")
+        level = value((styled | direct).get("outlineLvl"), ".")
         tag = "h1" if name.startswith(("heading", "title")) or level not in ("", "9") else "p"
         before, self.unended = self.unended, ""
         html, boxes = before + self._inner(element), "".join(self.boxes)
         self.style, self.boxes, self.is_level = outer
-        if {"del", "moveFrom", "vanish"} & set(_children(own.get("rPr"))):
+        if {"del", "moveFrom", "vanish"} & set(_children(direct.get("rPr"))):
             self.unended = html
             return boxes  # and it takes no number
-        lists = own.get("numPr"), styled.get("numPr")
-        number, depth = (value(lists[0], x) or value(lists[1], x) for x in ("numId", "ilvl"))
+        listed = _children(styled.get("numPr")) | _children(direct.get("numPr"))
+        number, depth = value(listed.get("numId"), "."), value(listed.get("ilvl"), ".")
         label = escape(self.numbering.next(number, int(depth or 0))) if number else ""
         return office.block(tag, f"{label} {html}" if html.strip() else "") + boxes
 
@@ -178,9 +172,8 @@ class _Converter:
         for row in _within(element, "tr"):
             if row.find("trPr/del") is not None:
                 continue
-            is_header = _is_on(_children(row.find("trPr")), "tblHeader") or (
-                not rows and self._is_bold(row)
-            )
+            is_header = _is_on(_children(row.find("trPr")), "tblHeader")
+            is_header |= not rows and self._is_bold(row)
             column = int(value(row, "trPr/gridBefore") or 0)
             rows.append(cells := [_Cell("td", column)] if column else [])
             for cell in _within(row, "tc"):
@@ -195,8 +188,8 @@ class _Converter:
         return f"<table>{''.join(html)}</table>"
 
     def _is_bold(self, row: Element) -> bool:
-        runs = (each for each in row.iter("r") if each.findtext("t", "").strip())
-        return all(_is_on(self._properties(each), "b") for each in runs)
+        runs = (run for run in row.iter("r") if run.findtext("t", "").strip())
+        return all(_is_on(self._properties(run), "b") for run in runs)
 
 
 def _children(element: Element | None) -> Properties:
@@ -207,6 +200,7 @@ def _is_on(properties: Properties, name: str) -> bool:
     return name in properties and properties[name].get("val") not in office.NO
 
 
-def _within(element: Element, tag: str) -> list[Element]:
+def _within(element: Element, tag: str) -> Iterator[Element]:
     """Rows and cells may be wrapped, as in a form's fields."""
-    return [x for child in element for x in ([child] if child.tag == tag else _within(child, tag))]
+    for child in element:
+        yield from [child] if child.tag == tag else _within(child, tag)

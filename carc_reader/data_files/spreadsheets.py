@@ -10,7 +10,7 @@ from carc_reader.data_files.rows.fields import fields_among, key_of, listing
 from reader_core.errors import InputError
 from reader_core.files.formulas import unguarded
 from reader_formats.workbooks.reading import sheets
-from reader_formats.workbooks.sheet import DATA, Sheet
+from reader_formats.workbooks.sheet import DATA, VALUES_ONLY, Sheet
 
 MAX_HEADER_LINE = 100
 MAX_CELL_LENGTH = 2**31 - 1  # the most that `csv` allows everywhere; its default is 131,072
@@ -87,6 +87,10 @@ def _sheet_rows(sheet: Sheet) -> Iterator[Row]:
 def _without_hidden(whole: Table, sheet: Sheet, doubt: Doubt) -> Table:
     """A CSV can't hide anything, so a copy would show what the workbook's owner hid."""
     is_shown = [column not in sheet.hidden["column"] for column in _filled_columns(sheet)]
+    if VALUES_ONLY in sheet.doubts:  # any column may be hidden, so only the questions' own go
+        names = fields_among(tuple(whole.header))
+        copied = {name for field, name in names.items() if field not in ("title", "prediction")}
+        is_shown = [heading in copied for heading in whole.header]
     hidden_places = {f"row {number}" for number in sheet.hidden["row"] & sheet.rows.keys()}
     if all(is_shown) and not hidden_places:
         return whole

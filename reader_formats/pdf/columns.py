@@ -81,7 +81,7 @@ def _is_prose(spans: list[Span]) -> bool:
 
 
 def _read(grid: list[Line]) -> Iterator[Span | Table]:
-    spans, parted = [x for line in grid for x in line], [line for line in grid if len(line) > 1]
+    spans, parted = list(itertools.chain(*grid)), [line for line in grid if len(line) > 1]
     columns = _columns(spans)
     gutter = max((b[0] - a[1] for a, b in itertools.pairwise(columns)), default=0)
     fewest = 2 if gutter > 1.5 * spans[0].size else 3  # wide spaces may line up by chance
@@ -91,11 +91,10 @@ def _read(grid: list[Line]) -> Iterator[Span | Table]:
     texts = [[span for span in spans if left <= span.left <= right] for left, right in columns]
     numbers = [int(span.text) - at for at, span in enumerate(texts[0]) if span.text.isdecimal()]
     counts_lines = len(numbers) == len(texts[0]) >= 0.8 * len(grid) > 4 and len(set(numbers)) == 1
-    if all(map(_is_prose, texts[1:] if counts_lines else texts)):
-        by_column = [span for text in (texts[1:] if counts_lines else texts) for span in text]
-        is_by_row = all(
-            a.order < b.order for a, b in itertools.pairwise(x for y in parted for x in y)
-        )
+    if all(map(_is_prose, prose := texts[1:] if counts_lines else texts)):
+        by_column = list(itertools.chain(*prose))
+        orders = [span.order for line in parted for span in line]
+        is_by_row = all(one < following for one, following in itertools.pairwise(orders))
         yield from by_column if is_by_row else sorted(by_column, key=lambda span: span.order)
         yield from [joined(texts[0])] if counts_lines else ()
         return

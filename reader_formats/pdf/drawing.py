@@ -14,6 +14,7 @@ WIDEST_SPACE = 0.9  # of the font's size; a wider gap may part columns
 
 _FEW_WORDS = 12  # such as a scanner stamps on a page
 _CHECKED = raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _TYPED = raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX
 
 
@@ -40,7 +41,7 @@ class Drawing:
             kind = raw.FPDFPageObj_GetType(drawn := raw.FPDFPage_GetObject(page.raw, number))
             if kind != raw.FPDF_PAGEOBJ_TEXT and raw.FPDFPageObj_GetBounds(drawn, *edges):
                 boxes = self.shapes if kind == raw.FPDF_PAGEOBJ_PATH else self.pictures
-                boxes.append(tuple(each.value for each in edges))
+                boxes.append(tuple(edge.value for edge in edges))
         self.backdrops = sorted(self.pictures + self.shapes, key=_area, reverse=True)[:500]
         self.marks: list[tuple[Box, str | None]] = [
             *((box, None) for box in self.shapes if box[3] - box[1] < 3 < box[2] - box[0]),
@@ -56,7 +57,7 @@ class Drawing:
         """Off the page, or white on white. Invisible text on a picture is what OCR read in it."""
         if is_invisible:
             return not self.pictures
-        is_lost = is_white and not any(_holds(each, x, y) for each in self.backdrops)
+        is_lost = is_white and not any(_holds(box, x, y) for box in self.backdrops)
         return is_lost or not _holds(self.box, x, y)
 
     def is_picture(self, words: int) -> bool:
@@ -85,9 +86,7 @@ class Drawing:
             raw.FPDFAnnot_GetRect(note, rect := raw.FS_RECTF())
             box = rect.left, min(rect.bottom, rect.top), rect.right, max(rect.bottom, rect.top)
             field = raw.FPDFAnnot_GetFormFieldType(form, note) if form else None
-            if raw.FPDFAnnot_GetFlags(note) & (
-                raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
-            ):
+            if raw.FPDFAnnot_GetFlags(note) & _UNSEEN:
                 pass
             elif kind == raw.FPDF_ANNOT_STRIKEOUT:
                 for at in range(raw.FPDFAnnot_CountAttachmentPoints(note)):
@@ -98,10 +97,8 @@ class Drawing:
             elif field in _CHECKED:
                 yield box, "☒" if raw.FPDFAnnot_IsChecked(form, note) else "☐"
             elif field in _TYPED:
-                if (
-                    not raw.FPDFAnnot_GetFormFieldFlags(form, note)
-                    & raw.FPDF_FORMFLAG_TEXT_PASSWORD
-                ):
+                flags = raw.FPDFAnnot_GetFormFieldFlags(form, note)
+                if not flags & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
                     yield box, _string(raw.FPDFAnnot_GetFormFieldValue, form, note)
             elif kind == raw.FPDF_ANNOT_WIDGET and not form:
                 yield box, _string(raw.FPDFAnnot_GetStringValue, note, b"V")
@@ -147,13 +144,13 @@ def _not_struck(words: list[Word], strokes: list[Box]) -> list[Word]:
         if crossed and sum(x.right - x.left + 0.6 * x.size for x in crossed) > 0.9 * (right - left):
             struck.update(crossed)
     kept: list[Word] = []
-    for word in words if struck else ():
+    for word in words:
         if word not in struck:
             kept.append(word)
         elif kept and abs(kept[-1].baseline - word.baseline) < 1:  # the gap is no column's
             text = kept[-1].text + " " * kept[-1].text[-1].isdigit()
             kept[-1] = kept[-1]._replace(text=text, right=max(kept[-1].right, word.right))
-    return kept if struck else words
+    return kept
 
 
 def _insert(words: list[Word], box: Box, text: str) -> None:
@@ -174,6 +171,5 @@ def _insert(words: list[Word], box: Box, text: str) -> None:
     is_apart = distance(at)[0]
     baseline = top - nearest.size if is_apart else nearest.baseline
     right = min(right, left + 0.5 * nearest.size * len(text))
-    words.insert(
-        at + (is_apart or nearest.left < left), Word(text, left, right, baseline, nearest.size)
-    )
+    is_after = is_apart or nearest.left < left
+    words.insert(at + is_after, Word(text, left, right, baseline, nearest.size))

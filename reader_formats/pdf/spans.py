@@ -33,7 +33,7 @@ def spans_of(words: list[Word], page: int) -> Iterator[Span]:
     for order, word in enumerate(words):
         if run:
             last, size = run[-1], max(run[-1].size, word.size)
-            is_level = min(abs(word.baseline - x.baseline) for x in (run[0], last)) < 0.6 * size
+            is_level = min(abs(word.baseline - end.baseline) for end in (run[0], last)) < 0.6 * size
             gap = _gap(last, word) / size
             # An item's bullet or number is not a column of its own.
             is_item = (
@@ -53,11 +53,11 @@ def spans_of(words: list[Word], page: int) -> Iterator[Span]:
 def lines_of(spans: Iterable[Span]) -> list[Line]:
     """From the top."""
     lines: list[Line] = []
-    for span in sorted(spans, key=lambda each: -each.baseline):
+    for span in sorted(spans, key=lambda span: -span.baseline):
         if not lines or lines[-1][0].baseline - span.baseline > 0.4 * span.size:
             lines.append([])
         lines[-1].append(span)
-    return [sorted(line, key=lambda each: each.left) for line in lines]
+    return [sorted(line, key=lambda span: span.left) for line in lines]
 
 
 def joined(line: Line) -> Span:
@@ -76,40 +76,26 @@ def _gap(one: Word, other: Word) -> float:
 
 def _span(words: list[Word], page: int, order: int) -> Span:
     largest = max(word.size for word in words)
-    usual = [x for x in words if x.size > 0.85 * largest]
+    usual = [word for word in words if word.size > 0.85 * largest]
     if len(words) > 6 * len(usual):  # a large initial, or sign
         usual = words
     main = sorted(usual, key=lambda word: word.baseline)[(len(usual) - 1) // 2]
     left, right = min(word.left for word in words), max(word.right for word in words)
     is_bold = all(word.is_bold for word in usual)
-    return Span(_text(words, main), page, left, right, main.baseline, main.size, is_bold, order)
+    text = " ".join(notation.spelled(_runs(words, main)).split()) or words[0].text
+    return Span(text, page, left, right, main.baseline, main.size, is_bold, order)
 
 
-def _text(words: list[Word], main: Word) -> str:
-    runs: list[tuple[int, str, list[str]]] = []  # 1 if raised and -1 if lowered, the gap, the text
-    for last, word in zip([words[0], *words], words, strict=False):
+def _runs(words: list[Word], main: Word) -> Iterator[tuple[str, int]]:
+    """The words and the gaps between them, each with 1 if it is raised and -1 if it is lowered."""
+    last_shift = 0
+    for last, word in itertools.pairwise([words[0], *words]):
         rise, is_small = (word.baseline - main.baseline) / main.size, word.size < 0.9 * main.size
         shift = 1 if rise > (0.15 if is_small else 0.28) else -1 if is_small and rise < -0.08 else 0
-        distance = _gap(last, word) / main.size
-        gap = " " if distance > 0.15 or (word.follows_space and not shift) else ""
-        if runs and runs[-1][0] == shift:
-            runs[-1][2].append(gap + word.text)
-        elif shift < 0 and runs and runs[-1][0] > 0 and _is_fraction(last, word):
-            runs.append((0, "", ["/", word.text]))
-        else:
-            runs.append((shift, gap, [word.text]))
-    text, pieces = "", [(shift, gap, "".join(own)) for shift, gap, own in runs]
-    for (shift, gap, own), following in zip(pieces, [*pieces[1:], (0, "", "")], strict=True):
-        text += gap
-        if shift and len(own) > notation.LONGEST_SHIFT:
-            own = f" {own} "
-        elif shift:
-            write = notation.raised if shift > 0 else notation.lowered
-            own = write(own, text[-30:], following[1] + following[2])
-        text += own
-    return " ".join(text.split()) or words[0].text
-
-
-def _is_fraction(above: Word, below: Word) -> bool:
-    is_centred = abs(above.left + above.right - below.left - below.right) < 0.5
-    return is_centred and (above.text + below.text).isdigit()
+        is_centred = abs(last.left + last.right - word.left - word.right) < 0.5
+        if shift < 0 < last_shift and is_centred and (last.text + word.text).isdigit():
+            yield "/", 0  # a fraction's bar is a stroke, and no character
+        elif _gap(last, word) > 0.15 * main.size or (word.follows_space and not shift):
+            yield " ", shift if shift == last_shift else 0
+        yield word.text, shift
+        last_shift = shift

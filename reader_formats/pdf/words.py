@@ -26,15 +26,10 @@ _LAST_DIGIT = re.compile(r"[0-9](?![0-9])")
 _LEADER = re.compile(r"(?:[.·] ?){5,}")
 _UNMAPPED = re.compile("[\0\x01\x03-\x08\x0e-\x1f\ufffd\ue000-\uefff]")
 _BOLD = re.compile(r"bold|black|demi|medi\b|bx\d|\.b\b", re.IGNORECASE)
-_ACCENTS = dict(
-    zip(
-        "`´ˆ˜¯˘˙¨˚˝ˇ¸˛",
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
-        strict=True,
-    )
-)
+_COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328"
+_ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", _COMBINING, strict=True))
 _ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
-_SPELLED = {ord(each): unicodedata.normalize("NFKC", each) for each in "ﬀﬁﬂﬃﬄﬅﬆ"}
+_SPELLED = {ord(ligature): unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄﬅﬆ"}
 _SPELLED |= dict.fromkeys(map(ord, _HYPHENS), "-")
 
 
@@ -82,10 +77,8 @@ class _Text:
     def __init__(self, page: Any) -> None:
         self.page = page
         self._load(0)
-        sample = [
-            found.start() for found in itertools.islice(re.finditer(r"\w+", self.text), 0, None, 20)
-        ]
-        angles = [self._style(at).angle for at in sample]
+        sample = itertools.islice(re.finditer(r"\w+", self.text), 0, None, 20)
+        angles = [self._style(word.start()).angle for word in sample]
         self.angle = max(set(angles), key=angles.count, default=0)
         if self.angle in (90, 180, 270):  # PDFium's order is right only where the text is upright
             self._load(self.angle)
@@ -110,7 +103,7 @@ class _Text:
         return Page(words, bottom, top, is_picture)
 
     def _words(self, drawing: Drawing) -> Iterator[Word]:
-        text = _LEADER.sub(lambda found: " " * len(found[0]), self.text)
+        text = _LEADER.sub(lambda dots: " " * len(dots[0]), self.text)
         letters = self._with_accents(text)
         for start, stop, style, lift in self._runs(text, drawing):
             spelled, (x, y) = "".join(letters[start:stop]), self._origin(start)
@@ -144,7 +137,7 @@ class _Text:
     def _is_even(self, start: int, stop: int) -> bool:
         digits = _LAST_DIGIT.finditer(self.text, start, stop)
         is_one = self._drawer(start) == self._drawer(stop - 1)
-        return is_one and not any(self._lift(each.start()) for each in digits)
+        return is_one and not any(self._lift(digit.start()) for digit in digits)
 
     def _is_unbroken(self, start: int, stop: int, drawing: Drawing) -> bool:
         style = self._style(start)
@@ -163,18 +156,17 @@ class _Text:
         if self.text[at] not in "0123456789" or (style := self._style(at)).angle:
             return 0
         _, y = self._origin(at)
-        bottom, top = ((each - y) / style.size for each in self.owner.get_charbox(at)[1::2])
+        bottom, top = ((edge - y) / style.size for edge in self.owner.get_charbox(at)[1::2])
         return 0.35 if 0.2 < bottom < top else -0.15 if bottom < -0.05 and 0 < top < 0.36 else 0
 
     def _with_accents(self, text: str) -> list[str]:
         """TeX draws an accent as a character of its own, over its letter."""
         letters = list(text)
-        for at in (found.start() for found in _ACCENT.finditer(text)):
+        for at in (accent.start() for accent in _ACCENT.finditer(text)):
             left, bottom, right, top = self.owner.get_charbox(at)
             x, y = (left + right) / 2, (bottom + top) / 2
-            for near in sorted(
-                range(max(at - 20, 0), min(at + 3, len(text))), key=lambda n: abs(n - at)
-            ):
+            around = range(max(at - 20, 0), min(at + 3, len(text)))
+            for near in sorted(around, key=lambda near: abs(near - at)):
                 left, bottom, right, top = self._box(near)
                 is_letter = text[near].isalpha() and text[near] not in _ACCENTS
                 if is_letter and left < x < right and bottom - 2 < y < top + 0.4 * (top - bottom):
@@ -210,7 +202,7 @@ class _Text:
                 angle=round(math.degrees(math.atan2(matrix.b, matrix.a)) / 15) * 15 % 360,
                 font=(font := name.value.decode(errors="replace")),
                 is_bold=bool(_BOLD.search(font)),
-                is_white=is_filled and min(each.value for each in colour[:3]) > 250,
+                is_white=is_filled and min(part.value for part in colour[:3]) > 250,
                 is_invisible=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
                 or (is_filled and not colour[3].value),
             )

@@ -29,7 +29,7 @@ def write_pdf(writer: Writer, content: bytes) -> None:
     pages = pages_of(content)
     writer.warn_of_pictures("page", [n for n, page in enumerate(pages, start=1) if page.is_picture])
     upright = [_spans(page, number, 0) for number, page in enumerate(pages, start=1)]
-    spans = [span for own in upright for span in own]
+    spans = [span for page in upright for span in page]
     size = statistics.median([span.size for span in spans for _ in span.text[::5]] or [0])
     drops = [a.baseline - b.baseline for a, b in itertools.pairwise(spans)]
     drops = sorted(drop for drop in drops if drop > 0.8 * size)
@@ -62,7 +62,7 @@ def _blocks(
     """In reading order, each with its flow: the body, the notes, an angle, or a head by itself."""
     apart = furniture(pages, upright, size)
     for number, (page, spans) in enumerate(zip(pages, upright, strict=True), start=1):
-        kept, middle = [head for x in spans if (head := apart.get(x))], (page.top + page.bottom) / 2
+        kept, middle = list(filter(None, map(apart.get, spans))), (page.top + page.bottom) / 2
         yield from ((head, head) for head in kept if head.baseline > middle)
         is_note = False
         for block in blocks_of([span for span in spans if span not in apart]):
@@ -80,7 +80,7 @@ def _grouped(numbered: list[tuple[int, Block]], pitch: float) -> Iterator[tuple[
     blocks, start = [block for _, block in numbered], 0
     for at, (block, following) in enumerate(itertools.pairwise([*blocks, None])):
         if isinstance(block, Span) and isinstance(following, Span):
-            near = [each for each in blocks[max(at - 3, 0) : at + 4] if isinstance(each, Span)]
+            near = [other for other in blocks[max(at - 3, 0) : at + 4] if isinstance(other, Span)]
             goes_on = not _ends_paragraph(block, following, near, pitch)
         elif isinstance(block, list) and isinstance(following, list):
             goes_on = _is_one_table(block, following)
@@ -93,9 +93,9 @@ def _grouped(numbered: list[tuple[int, Block]], pitch: float) -> Iterator[tuple[
 
 def _is_one_table(table: Table, following: Table) -> bool:
     """Whether the next page goes on in the same columns."""
-    above, below = ([x for row in each for x in enumerate(row)] for each in (table, following))
-    edges = {at: cell[0] for at, cell in above if cell}
-    pairs = [(edges[at], cell[0]) for at, cell in below if cell and at in edges]
+    edges = {at: cell[0] for row in table for at, cell in enumerate(row) if cell}
+    below = ((at, cell[0]) for row in following for at, cell in enumerate(row) if cell)
+    pairs = [(edges[at], span) for at, span in below if at in edges]
     in_line = sum(a.page < b.page and a.left < b.right and b.left < a.right for a, b in pairs)
     return len(table[0]) == len(following[0]) and in_line > 0.7 * len(pairs)
 
@@ -107,8 +107,8 @@ def _ends_paragraph(line: Span, following: Span, neighbours: list[Span], pitch: 
         return True
     if _BROKEN_WORD.search(line.text[-2:]) or (following.text[0].islower() and not ends_sentence):
         return False
-    column = [each for each in neighbours if each.left < line.right and line.left < each.right]
-    room = max((each.right for each in column), default=line.right) - line.right
+    column = [span for span in neighbours if span.left < line.right and line.left < span.right]
+    room = max((span.right for span in column), default=line.right) - line.right
     # Had the next word fitted, it would stand here.
     share = (len(following.text.split()[0]) + 3) / len(following.text)
     is_short = room > 1.3 * share * (following.right - following.left)
@@ -137,11 +137,11 @@ def _rows(writer: Writer, parts: list[Table], spellings: "_Spellings") -> Iterat
         heights = [[span.baseline for span in row] for row in spans]
         gaps = [min(above) - max(below) for above, below in itertools.pairwise(heights)]
         usual = statistics.median_low(gaps or [0])
-        for row, own, gap in zip(part, spans, [None, *gaps], strict=True):
-            if gap is None and part is not parts[0] and [span.text for span in own] == header:
+        for row, lines, gap in zip(part, spans, [None, *gaps], strict=True):
+            if gap is None and part is not parts[0] and [span.text for span in lines] == header:
                 continue
             cells = {at: cell for at, cell in enumerate(map(cell_of, row)) if cell.paragraphs}
-            is_bold = all(span.is_bold for span in own)
+            is_bold = all(span.is_bold for span in lines)
             yield LooseRow(cells, is_bold, is_bold if gap is None else gap > 1.5 * usual)
 
 
@@ -156,9 +156,8 @@ class _Spellings:
 
     def write(self, writer: Writer, lines: list[Span], is_heading: bool = False) -> None:
         for line, following in itertools.zip_longest(lines, lines[1:]):
-            writer.add(
-                self._joining(line.text, following.text) if following else line.text, line.page
-            )
+            text = self._joining(line.text, following.text) if following else line.text
+            writer.add(text, line.page)
         writer.end(is_heading)
 
     def _joining(self, text: str, following: str) -> str:

@@ -7,19 +7,14 @@ import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
+from xlrd.formatting import std_format_strings
+
 # The codes that a file gives only by number. How a plain date or an amount of money looks is up to
 # the region of the computer that opens the file, which we can't know.
 BUILT_IN = {
-    **dict(enumerate(["General", "0", "0.00", "#,##0", "#,##0.00"])),
-    **dict.fromkeys([5, 6, 42], "$#,##0;($#,##0)"),
-    **dict.fromkeys([7, 8, 44], "$#,##0.00;($#,##0.00)"),
-    **dict(enumerate(["0%", "0.00%", "0.00E+00", "# ?/?", "# ??/??"], start=9)),
+    **std_format_strings,
     **dict.fromkeys([14, *range(27, 32), 36, *range(50, 55), 57, 58], "yyyy-mm-dd"),
-    **dict(enumerate(["d-mmm-yy", "d-mmm", "mmm-yy", "h:mm AM/PM", "h:mm:ss AM/PM"], start=15)),
-    **{20: "h:mm", 21: "h:mm:ss", 22: "yyyy-mm-dd h:mm", 32: "h:mm", 33: "h:mm:ss"},
-    **dict.fromkeys([37, 38, 41], "#,##0;(#,##0)"),
-    **dict.fromkeys([39, 40, 43], "#,##0.00;(#,##0.00)"),
-    **dict(enumerate(["mm:ss", "[h]:mm:ss", "mm:ss.0", "##0.0E+0", "@"], start=45)),
+    **{22: "yyyy-mm-dd h:mm", 32: "h:mm", 33: "h:mm:ss"},
 }
 _LONG_DATE = "[$-f800]", "[$-x-sysdate]"  # the computer's own, whatever code follows
 
@@ -46,7 +41,7 @@ def shown(value: float | str, code: str = "General", from_1904: bool = False) ->
     if isinstance(value, str):
         if len(sections) < 4 and "@" not in sections[-1]:
             return value
-        pattern = "".join("\0" if each == "@" else _literal(each) for each in sections[-1])
+        pattern = "".join("\0" if token == "@" else _literal(token) for token in sections[-1])
         return pattern.strip().replace("\0", value)
     tokens, signed = _section_for(value, sections)
     try:
@@ -76,11 +71,11 @@ def _sections(code: str) -> list[Tokens]:
 def _section_for(value: float, sections: list[Tokens]) -> tuple[Tokens, bool]:
     """The sections are for positive numbers, negative ones and zero, unless they say otherwise.
     Also whether a minus is wanted, which a section for negative numbers writes itself."""
-    sections = [each for each in sections[:3] if "@" not in each] or [["General"]]
+    sections = [tokens for tokens in sections[:3] if "@" not in tokens] or [["General"]]
     usual = [(">" if len(sections) > 2 else ">=", "0"), ("<", "0")]
     for tokens, default in zip(sections[:-1], usual, strict=False):
-        own = next(filter(None, map(_CONDITION.fullmatch, tokens)), None)
-        test, limit = own.groups() if own else default
+        condition = next(filter(None, map(_CONDITION.fullmatch, tokens)), None)
+        test, limit = condition.groups() if condition else default
         if _TESTS[test](value, float(limit)):
             return tokens, value < 0 and not (test in ("<", "<=") and float(limit) <= 0)
     is_for_negatives = len(sections) == 2 and not any(map(_CONDITION.fullmatch, sections[0]))
@@ -156,13 +151,13 @@ def _scientific(value: Decimal, mantissa: Tokens, mark: str, exponent: Tokens) -
 def _fraction(value: Decimal, tokens: Tokens) -> str:
     """As in `# ?/?`, `?/??` or `# ?/8`."""
     shape = "".join(token if token in "#?/0123456789" else "x" for token in tokens)
-    if not (found := re.search(r"[0#?]+/([1-9]\d*|[0#?]+)", shape)):
+    if not (bar := re.search(r"[0#?]+/([1-9]\d*|[0#?]+)", shape)):
         return _decimal(value, tokens)
-    before, after = tokens[: found.start()], "".join(map(_literal, tokens[found.end() :]))
-    if found[1][0] in _DIGITS:
-        top, bottom = Fraction(value).limit_denominator(10 ** len(found[1]) - 1).as_integer_ratio()
+    before, after = tokens[: bar.start()], "".join(map(_literal, tokens[bar.end() :]))
+    if bar[1][0] in _DIGITS:
+        top, bottom = Fraction(value).limit_denominator(10 ** len(bar[1]) - 1).as_integer_ratio()
     else:
-        bottom = int(found[1])
+        bottom = int(bar[1])
         top = int(_HALF_UP.to_integral_value(value * bottom))
     if not any(token in _DIGITS for token in before):
         return f"{_whole(0, before)}{top}/{bottom}{after}"

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from html import escape
 from typing import IO, Any
 
 from lxml import etree
@@ -47,7 +48,7 @@ def _filled(sheet: Sheet, table: Any, looks: Looks) -> Sheet:
     def add_boxes(row: int, parent: Any) -> None:
         for shape in parent.iterchildren("{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}*"):
             for paragraph in shape.iter(f"{_TEXT}p"):
-                sheet.boxes.append((row, sheet.spelled(_runs(paragraph, Style(), looks))))
+                sheet.boxes.append((row, escape(sheet.spelled(_runs(paragraph, Style(), looks)))))
 
     defaults = {
         number: column.get(f"{_TABLE}default-cell-style-name")
@@ -58,7 +59,7 @@ def _filled(sheet: Sheet, table: Any, looks: Looks) -> Sheet:
         for columns, cell in _repeated(row, "column"):
             top, left = rows.start, columns.start
             style = Style(**looks.get(cell.get(f"{_TABLE}style-name", defaults.get(left)), {}))
-            paragraphs = [_runs(x, style, looks) for x in cell.iterchildren(f"{_TEXT}p")]
+            paragraphs = [_runs(line, style, looks) for line in cell.iterchildren(f"{_TEXT}p")]
             if not paragraphs and cell.get(f"{_TABLE}formula") and not cell.get(f"{_OFFICE}value"):
                 sheet.doubts.setdefault(UNSAVED, top)
             paragraphs = paragraphs or [iter([(cell.get(f"{_OFFICE}value", ""), style)])]

@@ -10,6 +10,7 @@ from reader_formats import notation
 from reader_formats.workbooks.cell_formats import shown
 
 UNSAVED = "formulas whose results the file lacks are left out; open it and save it again"
+VALUES_ONLY = "an .xlsb's hidden, struck and raised text is read as any other; save it as .xlsx"
 
 _LAST_ROW = 2**20
 
@@ -45,7 +46,7 @@ class Sheet:
         self.rows: dict[int, dict[int, str]] = {}
         self.plain_rows: set[int] = set()  # with a cell that is not bold
         self.merged: list[tuple[int, ...]] = []  # the first and last row, and column
-        self.boxes: list[tuple[int, str]] = []  # a text box's row, and one of its paragraphs
+        self.boxes: list[tuple[int, str]] = []  # a text box's row, and its HTML
         self.doubts: dict[str, int] = {}  # what is not read as shown, with its first row
         self.hidden: dict[str, set[int]] = {"row": set(), "column": set()}
         self._count = 0
@@ -72,20 +73,14 @@ class Sheet:
         self.hidden["row"].clear()
 
     def spelled(self, runs: Iterable[tuple[str, Style]]) -> str:
-        """Raised, lowered and struck text keeps the numbers on its two sides apart."""
-        filled = (run for run in runs if run[0])
-        groups = itertools.groupby(filled, lambda run: (self._leaves_out(run[1]), run[1].shift))
-        pieces = [(*look, "".join(text for text, _ in group)) for look, group in groups]
-        line = ""
-        for at, (is_left_out, shift, text) in enumerate(pieces, start=1):
-            if is_left_out:
-                text = " " if line[-1:].isdigit() or text != text.strip() else ""
-            elif shift and (core := text.strip()):
-                after = text.partition(core)[2] + "".join(x for *_, x in pieces[at : at + 2])
-                write = notation.raised if shift > 0 else notation.lowered
-                text = text.replace(core, write(core, line + text.partition(core)[0], after))
-            line += text
-        return line
+        """Text in several styles. What is struck still keeps the numbers on its two sides apart."""
+        kept: list[tuple[str, float]] = []
+        for text, style in (run for run in runs if run[0]):
+            if not self._leaves_out(style):
+                kept.append((text, style.shift))
+            elif text != text.strip() or (kept and kept[-1][0][-1].isdigit()):
+                kept.append((" ", 0))
+        return notation.spelled(kept)
 
     def shown_rows(self) -> dict[int, dict[int, tuple[str, int]]]:
         """Each shown cell's text and width. One that is merged down stands in each of its rows."""
@@ -97,11 +92,11 @@ class Sheet:
         }
         numbers = list(rows)
         for top, bottom, left, right in self.merged:
-            text = self.rows.get(top, {}).get(left)
+            text, covered = self.rows.get(top, {}).get(left), range(left, right + 1)
             first = next(at for at in itertools.count(left) if at not in hidden)
             if text and first <= right:
                 for number in numbers[bisect_left(numbers, top) : bisect_left(numbers, bottom + 1)]:
-                    beside = {at: x for at, x in rows[number].items() if not left <= at <= right}
+                    beside = {at: cell for at, cell in rows[number].items() if at not in covered}
                     rows[number] = beside | {first: (text, right - first + 1)}
         return rows
 

@@ -6,52 +6,47 @@ that bear on the text, and no others.
 
 import datetime
 import functools
-import posixpath
 import re
-import zipfile
 from collections.abc import Iterator
 from typing import Any
 
 from lxml import etree
 
+from reader_formats.archive import Archive, parts_of, value
+from reader_formats.office import YES
+from reader_formats.slides import shapes_html
 from reader_formats.workbooks.cell_formats import BUILT_IN
 from reader_formats.workbooks.sheet import UNSAVED, Purpose, Runs, Sheet, Style
 
-_YES = "1", "true"
 _ESCAPED = re.compile(r"_x(00[0-9A-F]{2})_")
 _NUMBER = re.compile(r"\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*")
 _DAY_ZERO = datetime.datetime(1899, 12, 30)
 
 
 class Workbook:
-    """`parts` has the archive's entries by their lower-cased names."""
-
-    def __init__(self, archive: zipfile.ZipFile, parts: dict[str, zipfile.ZipInfo]) -> None:
-        self._archive, self._parts = archive, parts
-        book = etree.parse(archive.open(parts["xl/workbook.xml"]))
-        self._listed, self._styles = book.findall("{*}sheets/*"), self._read_styles()
-        self._from_1904 = any(x.get("date1904") in _YES for x in book.iter("{*}workbookPr"))
-        self._is_stale = any(x.get("fullCalcOnLoad") in _YES for x in book.iter("{*}calcPr"))
+    def __init__(self, archive: Archive) -> None:
+        self._archive, book = archive, archive.xml("xl/workbook.xml")
+        self._listed, self._styles = book.findall("sheets/*"), self._read_styles()
+        self._from_1904 = value(book, "workbookPr", "date1904") in YES
+        self._is_stale = value(book, "calcPr", "fullCalcOnLoad") in YES
 
     def visible_sheets(self, purpose: Purpose) -> Iterator[Sheet]:
-        links = self._links("xl/workbook.xml")
-        names = {
-            links[link]: node.get("name", "")
-            for node in self._listed
-            for attribute, link in node.items()
-            if attribute.endswith("}id") and node.get("state", "visible") == "visible"
-        }
+        links = self._archive.links("xl/workbook.xml")
+        visible = (node for node in self._listed if node.get("state", "visible") == "visible")
+        names = {links[node.get("id", "")].part: node.get("name", "") for node in visible}
         cells = 0
-        for file in (self._archive.open(self._parts[part]) for part in names):
+        for file in map(self._archive.open, names):
             while xml := file.read(2**20):  # counting takes a hundredth of the time of parsing
                 purpose.require_room(cells := cells + xml.count(b"</v>") + xml.count(b"</is>"))
-        self._strings = list(map(_text, self._elements("xl/sharedstrings.xml", "si")))
+        self._strings = list(map(_text, self._elements("xl/sharedStrings.xml", "si")))
         for part, name in names.items():
-            sheet = Sheet(name, purpose, self._from_1904)
-            for source in (part, *self._links(part, "/table").values()):  # a table has its filter
+            sheet, links = Sheet(name, purpose, self._from_1904), self._archive.links(part)
+            for source in (part, *parts_of(links, "table")):  # a table has its own filter
                 self._fill(sheet, source)
-            for drawing in self._links(part, "/drawing").values():
-                sheet.boxes += self._boxes(sheet, drawing)
+            for drawing in parts_of(links, "drawing"):
+                for anchor in self._archive.xml(drawing):
+                    if html := shapes_html(anchor, self._archive, {}):
+                        sheet.boxes.append((int(anchor.findtext(".//from/row", 0)) + 1, html))
             yield sheet
 
     def _read_styles(self) -> dict[str, Style]:
@@ -70,7 +65,7 @@ class Workbook:
     def _fill(self, sheet: Sheet, part: str) -> None:
         row = 0
         for node in self._elements(part, "col", "row", "mergeCell", "autoFilter"):
-            is_hidden, is_grouped = node.get("hidden") in _YES, node.get("outlineLevel", "0") != "0"
+            is_hidden, is_grouped = node.get("hidden") in YES, node.get("outlineLevel", "0") != "0"
             match node.tag.rpartition("}")[2]:
                 case "col" if is_hidden:
                     sheet.hide("column", int(node.get("min")), int(node.get("max")), is_grouped)
@@ -90,57 +85,40 @@ class Workbook:
                     sheet.lift_filter()
 
     def _put(self, sheet: Sheet, row: int, column: int, cell: Any) -> None:
-        kind, children = cell.get("t", "n"), {x.tag.rpartition("}")[2]: x for x in cell}
-        value: Any = (children["v"].text or "") if "v" in children else ""
+        kind, children = cell.get("t", "n"), {part.tag.rpartition("}")[2]: part for part in cell}
+        stored: Any = (children["v"].text or "") if "v" in children else ""
         # A program that writes formulas and can't calculate them leaves nothing, or a zero.
-        is_stand_in = value == "0" and self._is_stale
-        if "f" in children and kind == "n" and (is_stand_in or not value):
+        is_stand_in = stored == "0" and self._is_stale
+        if "f" in children and kind == "n" and (is_stand_in or not stored):
             sheet.doubts.setdefault(UNSAVED, row)
             return
         if "is" in children:
-            value = _text(children["is"])
-        elif kind == "s" and value:
-            value = self._strings[int(value)]
-        elif kind == "b" and value:
-            value = value in _YES
-        elif kind == "d" and value:
-            value = _days(value) - 1462 * self._from_1904
-        else:  # or a formula's text, or an error such as #N/A
-            value = float(value) if kind == "n" and _NUMBER.fullmatch(value) else _unescaped(value)
-        sheet.put(row, column, value, self._styles.get(cell.get("s", "0")) or Style())
-
-    def _boxes(self, sheet: Sheet, drawing: str) -> Iterator[tuple[int, str]]:
-        for anchor in self._elements(drawing, "twoCellAnchor", "oneCellAnchor", "absoluteAnchor"):
-            row = int(anchor.findtext("{*}from/{*}row", 0)) + 1
-            etree.strip_elements(anchor, "{*}Fallback")
-            for shape in anchor.iter("{*}sp"):
-                if shape.find("*/{*}cNvPr").get("hidden") not in _YES:
-                    yield from ((row, sheet.spelled(map(_drawn, p))) for p in shape.iter("{*}p"))
-
-    def _links(self, part: str, kind: str = "") -> dict[str, str]:
-        """The parts of a kind that `part` refers to, by the ids of its links."""
-        folder, name = posixpath.split(part)
-        return {
-            link.get("Id"): posixpath.normpath(target)[1:].lower()
-            for link in self._elements(f"{folder}/_rels/{name}.rels", "Relationship")
-            if link.get("Type", "").endswith(kind)
-            and (target := posixpath.join(f"/{folder}", link.get("Target", "")))
-        }
+            stored = _text(children["is"])
+        elif kind == "s" and stored:
+            stored = self._strings[int(stored)]
+        elif kind == "b" and stored:
+            stored = stored in YES
+        elif kind == "d" and stored:
+            stored = _days(stored) - 1462 * self._from_1904
+        elif kind == "n" and _NUMBER.fullmatch(stored):
+            stored = float(stored)
+        else:  # a formula's text, or an error such as #N/A
+            stored = _unescaped(stored)
+        sheet.put(row, column, stored, self._styles.get(cell.get("s", "0")) or Style())
 
     def _elements(self, part: str, *tags: str) -> Iterator[Any]:
         """One at a time, each emptied after its turn. A missing part has none."""
-        if part in self._parts:
-            wanted = [f"{{*}}{tag}" for tag in tags]
-            with self._archive.open(self._parts[part]) as file:
-                for _, node in etree.iterparse(file, tag=wanted, resolve_entities=False):
-                    yield node
-                    node.clear()
+        if part in self._archive:
+            file, wanted = self._archive.open(part), [f"{{*}}{tag}" for tag in tags]
+            for _, node in etree.iterparse(file, tag=wanted, resolve_entities=False):
+                yield node
+                node.clear()
 
 
 def _font(font: Any) -> Style:
     given = {child.tag.rpartition("}")[2]: child.get("val", "1") for child in font}
     shift = {"superscript": 1, "subscript": -1}.get(given.get("vertAlign", ""), 0)
-    return Style(given.get("b") in _YES, given.get("strike") in _YES, shift)
+    return Style(given.get("b") in YES, given.get("strike") in YES, shift)
 
 
 def _text(node: Any) -> str | Runs:
@@ -152,14 +130,6 @@ def _text(node: Any) -> str | Runs:
         (_unescaped(run.findtext("{*}t", "")), None if font is None else _font(font))
         for run, font in fonts
     ]
-
-
-def _drawn(run: Any) -> tuple[str, Style]:
-    """A run of a text box, which is written as a slide's is."""
-    font: Any = next(run.iterchildren("{*}rPr"), {})
-    is_struck, height = font.get("strike", "noStrike") != "noStrike", font.get("baseline", "0")
-    text = "\n" if run.tag.endswith("}br") else run.findtext("{*}t", "")
-    return text, Style(False, is_struck, float(height.rstrip("%")))
 
 
 def _unescaped(text: str) -> str:

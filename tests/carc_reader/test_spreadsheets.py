@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from carc_reader.data_files.questions import read_examples, read_questions
 from carc_reader.examples import Example
 from reader_core.errors import InputError
+from tests.reader_formats.office_files import xlsb_of
 
 HEADER = "id,context,question,answer,answer_start\n"
 ROW = '1,"Ann met Bob, twice.",Who?,Bob,8\n'
@@ -141,6 +142,16 @@ def test_what_a_sheet_hides_is_read_but_is_not_in_the_table_that_gets_copied(tmp
     assert source.table.rows == [("row 2", ["Ann met Bob.", "Who?"])]
     assert re.search("hidden rows.* row 3", caplog.text)
     assert re.search("formulas.* sheet 'Quiz', row 3", caplog.text)
+
+
+def test_an_xlsb_may_hide_any_column_so_only_those_of_its_questions_get_copied(tmp_path, caplog):
+    header = ["ID", "salary", "context", "title", "question", "answer", "answer 2"]
+    cells = ["7", "52000", "Ann met Bob.", "Secret", "Who?", "Ann", "Bob"]
+    (tmp_path / "a.xlsb").write_bytes(xlsb_of([header, cells]))
+    [example], source = read_questions(tmp_path / "a.xlsb")
+    assert example.answers == ("Ann", "Bob") and "save it as .xlsx" in caplog.text
+    assert source.table.header == ["ID", "context", "question", "answer", "answer 2"]
+    assert source.table.rows == [("row 2", ["7", "Ann met Bob.", "Who?", "Ann", "Bob"])]
 
 
 def test_a_very_long_passage_is_read_whole(read):

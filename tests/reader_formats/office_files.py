@@ -1,6 +1,7 @@
 """Writers of decks, and of one sheet in each workbook format."""
 
 import io
+import struct
 from typing import NamedTuple
 
 import xlsxwriter
@@ -119,6 +120,31 @@ def ods_row(text, rows=1, columns=1):
         <table:table-cell table:number-columns-repeated="{columns}">
         <office:annotation><text:p>a comment</text:p></office:annotation><text:p>{text}</text:p>
         </table:table-cell></table:table-row>"""
+
+
+def xlsb_of(rows):
+    """Of text alone. A record is its kind, its size and its content ([MS-XLSB] 2.1.4)."""
+
+    def record(kind, content=b""):
+        return bytes([kind] if kind < 128 else [kind, 1]) + bytes([len(content)]) + content
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    sheet = record(0x94, struct.pack("<4I", 0, len(rows) - 1, 0, len(rows[0]) - 1)) + record(0x91)
+    for row, cells in enumerate(rows):
+        sheet += record(0, struct.pack("<I13x", row))
+        for column, cell in enumerate(cells):
+            sheet += record(6, struct.pack("<II", column, 0) + text(cell))
+    listed = record(0x9C, bytes(8) + text("worksheet") + text("Shown"))
+    return zip_of(
+        {
+            "_rels/.rels": links(officeDocument="xl/workbook.bin"),
+            "xl/workbook.bin": listed + record(0x90) + record(0x84),
+            "xl/_rels/workbook.bin.rels": links(worksheet="worksheets/1.bin"),
+            "xl/worksheets/1.bin": sheet + record(0x92),
+        }
+    )
 
 
 WRITERS = {"xlsx": xlsx_of, "xls": xls_of, "ods": ods_of}

@@ -138,6 +138,11 @@ PAGES = {
         "<table><tr><th>Port<td>Kelmouth<tr><th>Built<td>1931</table>",
         ["Port: Kelmouth", "Built: 1931"],
     ),
+    "items with marks": (
+        "<table><tr><th>Spoken<td><p>English<sup>[n 2]</sup><p>Māori<sup>*</sup><p>Sign (2006)"
+        "<p>Or so.<sup>[3]</sup><p>More</table>",
+        ["Spoken: English[n 2]; Māori*; Sign (2006); Or so.[3] More"],
+    ),
     "layout": ("<table><tr><td>Menu<td><h1>A</h1><p>B<p>C</table>", ["Menu", "A", "B", "C"]),
 }
 MARKDOWN = {

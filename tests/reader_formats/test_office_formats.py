@@ -96,7 +96,7 @@ def test_clauses_are_counted_as_word_counts_them(tmp_path):
 def test_notes_and_margins_follow_the_body_once(tmp_path):
     margins = {"header1": p(r("Draft")), "header2": p(r("Draft")), "footer": p(r("Page 1 of 2"))}
     content = word(p(r("Ann")), footnotes=p(r("A note")), **margins)
-    assert texts_of(tmp_path / "a.docx", content) == ["Ann", "A note", "Draft"]
+    assert texts_of(tmp_path / "a.docx", content) == ["Ann", "A note", "Draft", "Page 1 of 2"]
 
 
 def test_a_deck_gives_its_shown_slides_with_titles_first_and_notes_last(tmp_path):

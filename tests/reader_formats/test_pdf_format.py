@@ -35,6 +35,10 @@ PAGES = {
         at(30, 300, "In 1931") + at(80.4, 305, "2", 8) + at(92, 300, "it opened."),
         ["In 1931² it opened."],
     ),
+    "fraction": (
+        at(30, 300, "Add 2") + at(67, 305, "1", 7) + at(67, 297, "4", 7) + at(80, 300, "cups"),
+        ["Add 2 1/4 cups"],
+    ),
     "symbol": (at(30, 300, "5") + at(44, 300, "m", font="S") + at(51, 300, "g"), ["5 µg"]),
     "accent": (at(30, 300, "Z") + at(37.2, 300, r"\310") + at(37.2, 300, "urich"), ["Zürich"]),
     "struck": (at(30, 300, "On Monday Friday") + "51 303 44 0.6 re f", ["On Friday"]),

@@ -18,7 +18,7 @@ def test_a_run_is_raised_by_its_position_unless_its_whole_paragraph_is(tmp_path)
     assert texts_of(tmp_path / "a.docx", word_of(body)) == ["10¹⁰⁰⁰ or 101₂", "In 1931"]
 
 
-def test_a_year_in_a_header_is_no_page_number(tmp_path):
+def test_numbers_in_headers_and_footers_stay(tmp_path):
     footer = f'<p><fldSimple instr="PAGE">{run_of(3)}</fldSimple></p>'
     content = word_of(f"<p>{run_of('Ann')}</p>", header=f"<p>{run_of(1931)}</p>", footer=footer)
-    assert texts_of(tmp_path / "a.docx", content) == ["Ann", "1931"]
+    assert texts_of(tmp_path / "a.docx", content) == ["Ann", "1931", "3"]

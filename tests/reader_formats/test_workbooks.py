@@ -12,9 +12,10 @@ from openpyxl.worksheet.filters import AutoFilter
 from openpyxl.worksheet.table import Table
 
 from reader_core.errors import InputError
-from reader_formats.workbooks.cell_formats import shown
+from reader_formats.workbooks.cell_formats import BUILT_IN, shown
 from reader_formats.workbooks.reading import sheets
 from reader_formats.workbooks.sheet import DATA
+from tests.documents import zip_of
 from tests.reader_formats.office_files import ods, ods_row
 
 JULY = datetime.datetime(1990, 7, 4, 10, 30)
@@ -61,20 +62,13 @@ def xls():
     return file.getvalue()
 
 
-def zipped(parts):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
 def edited(content, *changes):
     archive = zipfile.ZipFile(io.BytesIO(content))
     parts = {name: archive.read(name) for name in archive.namelist()}
     for old, new in changes:
         assert any(old in part for part in parts.values())
         parts = {name: part.replace(old, new) for name, part in parts.items()}
-    return zipped(parts)
+    return zip_of(parts)
 
 
 STRICT = [
@@ -194,8 +188,8 @@ WHOLE_EXTENT = b"\x94\x01\x10" + bytes.fromhex("00000000 ffff0f00 00000000 ff3f0
     ("content", "message"),
     [
         (ods(ods_row("x", 1_048_576, 16_384)), "over the limit of 50,000,000 cells"),
-        (zipped({"xl/workbook.bin": "", "xl/worksheets/1.bin": WHOLE_EXTENT}), "over the limit"),
-        (zipped({"word/document.xml": ""}), "not a workbook"),
+        (zip_of({"xl/workbook.bin": "", "xl/worksheets/1.bin": WHOLE_EXTENT}), "over the limit"),
+        (zip_of({"word/document.xml": ""}), "not a workbook"),
         (xlsx()[:-200], "damaged"),
         (edited(xlsx(), (b"</sheetData>", b"")), "damaged"),
         (xls()[:2000], "damaged"),
@@ -247,6 +241,8 @@ def test_damage_anywhere_is_survived_or_named(make, capsys):
         (1e20, "d mmm", "100000000000000000000"),
         ("Ann", '"Ms "@', "Ms Ann"),
         (5, ";;;", ""),
+        (-1200.5, BUILT_IN[8], "($1,200.50)"),
+        (0, BUILT_IN[44], "$-"),
     ],
 )
 def test_format_codes(value, code, text):
