@@ -25,6 +25,7 @@ class Evaluation:
 
     def __init__(self, dev: Sequence[Example], corpus: Corpus, no_answer: bool) -> None:
         self.answered = [each for each in dev if each.answers]
+        self.latest_answers: list[str] = []  # to those questions
         count = round(NEGATIVES_PER_ANSWER * len(self.answered))
         self.negatives = negatives_among(dev, corpus, count) if no_answer else []
         self.calibrates = bool(self.negatives) and len(self.answered) >= FEWEST_TO_CALIBRATE
@@ -42,6 +43,7 @@ class Evaluation:
         reading, count = self._reading(model), len(self.answered)
         spans = [found[0] for found in reading.spans(1)]
         texts = [reading.answer(row, span).answer for row, span in enumerate(spans[:count])]
+        self.latest_answers = texts
         given = list(zip(self.answered, texts, strict=True))
         scores = score(self.answered, texts)
         scores["loss"] = reading.mean_loss()

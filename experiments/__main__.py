@@ -89,7 +89,8 @@ def cloze(name: str, models: int, data: Path | None, **given: Any) -> None:
         benchmark, data or cloze_sweep.find_data(benchmark, budget)
     )
     recipe = cloze_sweep.recipe_for(benchmark, budget)
-    folder, cells = _run(name, recipe, workload.cells(settings, models), given, devices)
+    members = cloze_sweep.members_for(benchmark, budget, models, asked=given["settings"])
+    folder, cells = _run(name, recipe, workload.cells(settings, members), given, devices)
     workload.compare(cells, folder)
     _finish(folder, cells, devices)
 

@@ -16,11 +16,12 @@ def main(cell: Path) -> None:
     from carc_tf import bundled_model, packing
     from reader_core.training import checkpoint
     from reader_core.training.run_folder import RunFolder
-    from reader_core.training.stepping import make_optimizer
+    from reader_core.training.stepping import make_optimizer, take_averages
 
     model = bundled_model.load(cell)  # the best on dev, and the record is of the last step
     (optimizer := make_optimizer(model.settings)).build(model.trainable_weights)
     step = checkpoint.restore(RunFolder(cell).checkpoint, model, optimizer)[-1]["step"]
+    take_averages(model, optimizer)
     packing.pack(model, bundled_model.load(), bundled_model.PAPER)
     click.echo(f"Step {step:,} is in {bundled_model.PAPER}", err=True)
 

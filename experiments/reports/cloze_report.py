@@ -45,6 +45,9 @@ def write(
     for label, own in runs.items():
         status = own[0]["status"] if own else "not run"
         models.append({"Row": label, _ACCURACY: status, **measured(label)})
+        if own:
+            sizes = "{embedding_dim}, {units}, {learning_rate}".format_map(own[0]["settings"])
+            models[-1]["Embedding, units, rate"] = sizes
         validation = {}
         if best := own and own[0].get("best"):
             validation = {"Validation": best["dev"]["accuracy"], "Best step": best["step"]}

@@ -37,7 +37,8 @@ def earlier_recipe(experiment: Experiment, sweep: Record, runs: Mapping[str, lis
     today = settings_for(sweep["budget"], sweep["recipe"], sweep["steps"], changes)
     had: dict[str, object] = {}
     for row in experiment.rows:
-        if row.label in sweep.get("init", ()):  # whose settings are partly its model's
+        # A fine-tuned row's settings are partly its model's.
+        if row.label in sweep.get("init", ()) or row.label not in runs:
             continue
         wanted = today.changed({x: row.changes[x] for x in known & row.changes.keys()}).identity()
         for settings in (run["settings"] for run in runs[row.label]):

@@ -11,6 +11,7 @@ from experiments.reports.figures import OURS, PAPER, Dot
 from experiments.reports.statistics import estimate, evaluations
 from experiments.reports.verdicts import Runs, style_of
 from experiments.reports.writing import Figure, Numbers, Row, as_text
+from experiments.sweeps.learning import is_not_learning
 from experiments.sweeps.records import ANSWERS, Record, unpack
 from experiments.tables.carc import EXPERIMENTS
 from experiments.tables.declarations import NOT_GIVEN, WHOLE_MODEL, Experiment, gains_in, scores_in
@@ -22,13 +23,14 @@ _SCORES, _GAINS = ("EM", "F1"), ("Δ EM", "Δ F1")
 def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
     """Write the CSVs, the LaTeX and the figures, and return the Markdown's paragraphs."""
     experiment = EXPERIMENTS.get(sweep["experiment"]) or Experiment.from_record(sweep["declared"])
+    earlier = method.earlier_recipe(experiment, sweep, runs)
+    experiment = experiment.with_rows(list(runs))
     whole = {
         label: own
         for label, own in runs.items()
         if [run["status"] for run in own] == ["finished"] * len(sweep["seeds"])
     }
     measured = {label: _measured(experiment, label, whole) for label in whole}
-    earlier = method.earlier_recipe(experiment, sweep, runs)
     caveats = verdicts.caveats(experiment, sweep, runs)
 
     ours, published = _rows(experiment, runs, measured), _published_rows(experiment)
@@ -49,6 +51,8 @@ def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
     for row, label in zip(ours, runs, strict=True):
         if _status(label, runs, measured) in ("finished", "unfinished"):
             row["Best on dev"] = _best_in_words(runs[label])
+        if steps := _stopped_at(runs[label]):
+            row["Not learning"] = f"stopped at {', '.join(f'{step:,}' for step in steps)}"
     claims = [verdicts.judge(claim, whole, sweep) for claim in experiment.claims]
     return [
         f"# {as_text(experiment.title)}",
@@ -105,6 +109,16 @@ def _by_seed(own: list[Record]) -> dict[str, Figure]:
     return found
 
 
+def _stopped_at(own: list[Record]) -> list[int]:
+    """The last steps of the runs that stopped by themselves."""
+    ends = ((run["history"][-1]["step"], run) for run in own if run["status"] == "finished")
+    return [
+        step
+        for step, run in ends
+        if step < run["settings"]["steps"] and is_not_learning(run["history"])
+    ]
+
+
 def _status(label: str, runs: Runs, measured: dict[str, dict[str, Figure]]) -> str:
     if label in measured:
         return "finished"
@@ -159,8 +173,9 @@ def _numbers(
     for row in experiment.rows:
         label = row.label
         best = _best(runs[label])[:2] if label in measured else None
+        status = "not learning" if _stopped_at(runs[label]) else _status(label, runs, measured)
         rows.append(
-            {"Row": label, "Status": _status(label, runs, measured)}
+            {"Row": label, "Status": status}
             | measured.get(label, {})
             | by_seed.get(label, {})
             | _bare(("best EM", "best F1"), best)

@@ -61,7 +61,7 @@ def caveats(experiment: Experiment, sweep: Record, runs: Runs) -> str:
     found = []
     settings = [run["settings"] for own in runs.values() for run in own]
     optimisers = {(each["optimizer"], each["learning_rate"]) for each in settings}
-    if optimisers - {_PAPERS_OPTIMISER} and experiment is not learning_rate.EXPERIMENT:
+    if optimisers - {_PAPERS_OPTIMISER} and experiment.name != learning_rate.EXPERIMENT.name:
         used = " or ".join(f"{name.capitalize()} at {rate}" for name, rate in sorted(optimisers))
         found.append(f"These runs use {used}, where the paper names Adadelta at 0.001.")
     if experiment.short_questions and sweep["budget"] == "short":

@@ -1,6 +1,7 @@
 """Trains several Attention Sum Readers, and scores them, their ensembles and the baselines."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -83,6 +84,17 @@ def settings_for(
     )
 
 
+def members_for(
+    benchmark: Benchmark, budget: str, models: int, asked: Collection[str]
+) -> list[dict[str, object]]:
+    """How each model departs from the recipe. What the user has `asked` for holds in them all."""
+    varied = itertools.cycle(benchmark.members if budget == "paper" else [{}])
+    return [
+        {name: value for name, value in changes.items() if name not in asked}
+        for changes in itertools.islice(varied, models)
+    ]
+
+
 def draw_accuracy(marks: Mapping[str, np.ndarray], test: Corpus, folder: Path) -> None:
     shown = {row: marks[row] for row in (SINGLE, AVERAGE, FREQUENCY) if row in marks}
     with pictures.styled():
@@ -113,11 +125,12 @@ class ClozeWorkload:
     def measure(self, run: loop.Run) -> records.Record:
         return {"best": run.best, "fingerprint": fingerprints.of(run.model.settings)}
 
-    def cells(self, settings: Settings, models: int) -> list[Cell]:
+    def cells(self, settings: Settings, members: Sequence[Mapping[str, object]]) -> list[Cell]:
+        """One for each of `members`, which are changes to the settings, with a seed of its own."""
         settings = settings.for_examples(int(self.train.answerable.sum()))
         return [
-            Cell(f"model {seed + 1}", settings.changed({"seed": seed}), self)
-            for seed in range(models)
+            Cell(f"model {seed + 1}", settings.changed({**changes, "seed": seed}), self)
+            for seed, changes in enumerate(members)
         ]
 
     def compare(self, cells: Sequence[Cell], folder: Path) -> None:

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from carc_reader.corpus import Corpus, examples_digest
-from carc_reader.reading import Reading
 from carc_reader.scoring import question_scores
-from carc_tf import CARC, Example, load, read_examples, score
+from carc_tf import CARC, Example, load, read_examples
 from carc_tf.data import official
 from carc_tf.data.training_set import TrainingSet
 from carc_tf.settings import RECIPES, Settings
 from carc_tf.training import inherited_from, make_task
 from experiments.sweeps import fingerprints, records, sources
 from experiments.sweeps.cells import Cell
+from experiments.sweeps.learning import is_not_learning
 from experiments.sweeps.runner import SHORT_EVALUATE_EVERY, SHORT_STEPS
 from experiments.tables.declarations import CAPPED_TOKENS, PAPER_STEPS, Row
 from reader_core.files.digests import file_digest, value_digest
@@ -119,7 +119,7 @@ class SquadWorkload:
         self.description["train"] += f", {len(self.train):,} questions"
         self.description["dev"] += f", {len(self.dev):,} questions"
         self.summary: records.Record = {}
-        self._answers: list[str] | None = None
+        self._evaluation: Any = None  # of the latest task
 
     def starting_from(self, init: str) -> "SquadWorkload":
         """The same data, for a row that fine-tunes a model."""
@@ -130,15 +130,15 @@ class SquadWorkload:
         return tuning
 
     def task(self, settings: Settings) -> Task:
-        self._answers = None
         task = make_task(self.train, self.dev, self.vectors, settings, self.initial)
-        reading = functools.cache(lambda model: Reading(model, self.dev))
-        return dataclasses.replace(task, evaluate=lambda model: self._evaluate(reading(model)))
+        self._evaluation = task.evaluate
+        return dataclasses.replace(task, is_hopeless=is_not_learning)
 
     def measure(self, run: loop.Run) -> records.Record:
         """Each question's figures under the last step's weights, with dropout off."""
         sample = _sample(self.train, TRAINING_SAMPLE)
-        on_dev = self._answers or _answers(run.model, self.dev)
+        latest = self._evaluation and self._evaluation.latest_answers
+        on_dev = latest or _answers(run.model, self.dev)
         figures = _figures(run.model, self.dev, on_dev)
         on_sample = _figures(run.model, sample, _answers(run.model, sample))
         figures |= {f"train {name}": values for name, values in on_sample.items()}
@@ -151,10 +151,6 @@ class SquadWorkload:
             "answers": {each.id: text for each, text in zip(self.dev, on_dev, strict=True)},
         }
 
-    def _evaluate(self, reading: Reading) -> dict[str, float]:
-        self._answers = _texts(reading)  # the last ones serve `measure` too
-        return score(self.dev, self._answers) | {"loss": reading.mean_loss()}
-
 
 def _sample(examples: list[Example], count: int) -> list[Example]:
     chosen = np.random.default_rng(0).permutation(len(examples))[: count or None]
@@ -162,12 +158,8 @@ def _sample(examples: list[Example], count: int) -> list[Example]:
 
 
 def _answers(model: CARC, examples: list[Example]) -> list[str]:
-    return _texts(Reading(model, examples))
-
-
-def _texts(reading: Reading) -> list[str]:
     """In order, since questions may share an id."""
-    return [reading.answer(row, spans[0]).answer for row, spans in enumerate(reading.spans(1))]
+    return [found.answer for found in model.answer_all(examples, min_score=0)]
 
 
 def _capped(model: CARC, examples: list[Example], answers: list[str]) -> list[str]:

@@ -10,12 +10,27 @@ WORD_DISTANCE = "Word distance baseline"
 FREQUENCY = "Most frequent candidate"
 ROWS = (SINGLE, TOP_MEAN, AVERAGE, GREEDY, WORD_DISTANCE, FREQUENCY)
 
+# The paper's models differ in their sizes and rates. Our first has its best settings, and on CBT
+# the others have sizes round those.
+_CBT_MEMBERS: list[dict[str, object]] = [
+    {},
+    {"embedding_dim": 256, "units": 384, "learning_rate": 0.0005},
+    {"embedding_dim": 320, "units": 320, "learning_rate": 0.001},
+    {"embedding_dim": 384, "units": 320, "learning_rate": 0.0005},
+    {"embedding_dim": 256, "units": 256, "learning_rate": 0.001},
+]
+_NEWS_MEMBERS: list[dict[str, object]] = [{}, {"learning_rate": 0.001}]
+
 
 class Benchmark(NamedTuple):
     title: str
     recipe: str
     kind: str | None
     paper: tuple[float, ...]  # test accuracies, in the order of ROWS
+
+    @property
+    def members(self) -> list[dict[str, object]]:
+        return _CBT_MEMBERS if self.kind else _NEWS_MEMBERS
 
 
 BENCHMARKS = {

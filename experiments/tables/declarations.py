@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from reader_core.errors import InputError
@@ -79,6 +79,12 @@ class Experiment:
     short_questions: int = 0  # how many the short budget trains on, if not all
     published: Sequence[tuple[str, str]] = ()  # other systems and their figures
     published_curves: Mapping[str, Sequence[tuple[int, float]]] = field(default_factory=dict)
+
+    def with_rows(self, labels: Sequence[str]) -> Self:
+        """With a stored table's rows. One that is no longer declared joins the first panel."""
+        declared = {row.label: row for row in self.rows}
+        rows = [declared.get(label) or Row(label, panel=self.rows[0].panel) for label in labels]
+        return replace(self, rows=rows)
 
     def check(self) -> None:
         """Refuse now what a report could not draw after hours of training."""

@@ -8,7 +8,11 @@ PAPER = {
     0.0001: "still rising at 50,000, the worst",
 }
 PAPER_CURVES = {0.01: [(25_000, 71.3)], 0.001: [(40_000, 72.7)]}
-RATES = {"Adadelta": [0.5, *PAPER], "Adam": list(PAPER)}
+# Adadelta's rows have `paper-literal`'s settings, and Adam's have those of the table's recipe.
+OPTIMISERS: dict[str, dict[str, object]] = {
+    "Adadelta": {"optimizer": "adadelta", "weight_decay": 0, "average_weights": 0},
+    "Adam": {"optimizer": "adam"},
+}
 NOISE = 1.0  # about two standard errors of EM on dev
 
 
@@ -29,15 +33,15 @@ EXPERIMENT = Experiment(
     rows=[
         Row(
             f"{name} {rate}",
-            {"optimizer": name.lower(), "learning_rate": rate},
-            paper=PAPER.get(rate, "not run; R-Net's rate"),
+            optimiser | {"learning_rate": rate},
+            paper=PAPER[rate],
             panel=name,
             paper_curve=PAPER_CURVES.get(rate, ()),
         )
-        for name, rates in RATES.items()
-        for rate in rates
+        for name, optimiser in OPTIMISERS.items()
+        for rate in PAPER
     ],
-    claims=[claim for name in RATES for claim in claims_for(name)],
+    claims=[claim for name in OPTIMISERS for claim in claims_for(name)],
     published=[WHOLE_MODEL],
     note="The paper names Adadelta, which barely learns at its rates, so Adam is run too. A late "
     "fall is the deepest in the second half, and a late rise is over the last fifth. They have no "

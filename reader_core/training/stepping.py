@@ -78,6 +78,12 @@ def weight_averages(optimizer: keras.Optimizer) -> list[keras.Variable]:
     return [each for each in optimizer.variables if each.name.endswith("_average")]
 
 
+def take_averages(model: keras.Model, optimizer: keras.Optimizer) -> None:
+    """Give a model the averaged weights, if the optimiser keeps any."""
+    for weight, average in zip(model.trainable_weights, weight_averages(optimizer), strict=False):
+        weight.assign(average.numpy())
+
+
 class Part(NamedTuple):
     inputs: Inputs
     targets: np.ndarray

@@ -25,7 +25,7 @@ from reader_core.training.stepping import (
     Parts,
     make_optimizer,
     rate_schedule,
-    weight_averages,
+    take_averages,
 )
 from reader_core.types import Tensor
 
@@ -47,6 +47,7 @@ class Task:
     on_line: Callable[[dict[str, Any]], None] = lambda line: None  # of the history
     notes: Mapping[str, str] = field(default_factory=dict)  # files for the run folder, by name
     fine_tunes: bool = False  # and so its start is scored too
+    is_hopeless: Callable[[History], bool] = lambda history: False  # and so it stops
 
 
 def open_devices(settings: TrainingSettings) -> Replicas:
@@ -113,14 +114,15 @@ class Trainer:
         return checks_rate or step % settings.evaluate_every == 0 or step == settings.steps
 
     def has_finished(self, history: History) -> bool:
-        return last_step(history) >= self.settings.steps or self._is_out_of_patience(history)
+        return last_step(history) >= self.settings.steps or self._gives_up(history)
 
     def stops_early(self, history: History) -> bool:
         """All workers must ask together, since only the chief's history has the dev scores."""
-        return any(self.devices.gather(self._is_out_of_patience(history)))
+        return any(self.devices.gather(self._gives_up(history)))
 
-    def _is_out_of_patience(self, history: History) -> bool:
-        return is_out_of_patience(history, self.task.metric, self.settings.patience)
+    def _gives_up(self, history: History) -> bool:
+        impatient = is_out_of_patience(history, self.task.metric, self.settings.patience)
+        return impatient or self.task.is_hopeless(history)
 
     def set_rate(self, history: History) -> None:
         """Follow the halving schedule. Only the chief worker's history has the latest losses."""
@@ -146,9 +148,7 @@ class Trainer:
         if self._reader is not self.model and step != self._copied_at:
             self._copied_at = step  # once a step, since evaluating may calibrate the copy
             self._reader.learn_from(self.model)
-            averages = weight_averages(self.optimizer)
-            for weight, average in zip(self._reader.trainable_weights, averages, strict=False):
-                weight.assign(average.numpy())
+            take_averages(self._reader, self.optimizer)
         return self._reader
 
     def steps_taken(self) -> int:

@@ -84,8 +84,8 @@ def test_rows_give_one_class_its_arguments_and_start_from_a_model(tmp_path, monk
     table = """
 from experiments import Claim, Experiment, Row
 EXPERIMENT = Experiment("scales", "Scales", claims=[Claim("More helps", "3", ["2"])], rows=[
-    Row(str(n), {"filter_layer": "tests>Scaled", "layer_arguments": {"filter_layer": {"factor": n}}})
-    for n in (2, 3)
+    Row(str(n), {"filter_layer": "tests>Scaled", "layer_arguments": {"filter_layer": given}})
+    for n, given in [(2, {"factor": 2}), (3, {"factor": 3})]
 ])
 """
     (tmp_path / "scales.py").write_text(table)

@@ -69,6 +69,12 @@ def test_a_sweep_of_format_1_opens_and_is_marked_as_of_an_earlier_recipe(tmp_pat
     assert "earlier recipe" in (tmp_path / "squad-short" / "table.tex").read_text()
 
 
+def test_a_sweep_of_format_2_opens(tmp_path):
+    shutil.copytree(ROOT / "tests" / "stored" / "sweep-2", tmp_path, dirs_exist_ok=True)
+    text = write_report(tmp_path / "squad-smoke-2")
+    assert "| CARC | 0.0 [0.0, 0.0] | 1.7 [0.0, 5.0] |" in text and "Intel Xeon; tensorflow" in text
+
+
 def test_a_shortfall_is_not_reproduced_and_the_csv_has_plain_numbers(tmp_path):
     text = write_report(folder := made_up(tmp_path, EXPERIMENTS["ablation"]))
     assert "| The filter helps | not reproduced |" in text and "earlier recipe" not in text
@@ -208,3 +214,13 @@ def test_a_change_along_a_curve_has_no_interval():
     run = {"history": [{"dev": {"exact_match": em}} for em in (10, 50, 60, 57, 62)]}
     shown = [str(Figure(estimate([run], f"late {way} in EM") - 1)) for way in ("fall", "rise")]
     assert shown == ["2.0", "4.0"]
+
+
+def test_a_row_that_stopped_as_not_learning_is_finished_and_gets_its_verdicts(tmp_path):
+    folder = made_up(tmp_path, EXPERIMENTS["ablation"])
+    flat = [{"step": step, "dev": {"exact_match": 2, "f1": 4}} for step in (4_000, 10_000)]
+    path = records.record_path(tmp_path, "1-50000")
+    records.write(path, records.read(path) | {"history": flat})
+    text = write_report(folder)
+    assert "stopped at 10,000" in text and "| The filter helps | not reproduced |" in text
+    assert "filter,not learning," in (folder / "table.csv").read_text()

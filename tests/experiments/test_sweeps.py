@@ -11,15 +11,16 @@ import pytest
 import carc_tf
 from carc_reader.predictions import read_predictions
 from experiments.__main__ import main
-from experiments.sweeps import records, sources, squad_sweep
+from experiments.sweeps import cloze_sweep, learning, records, sources, squad_sweep
 from experiments.sweeps.cells import Cell
 from experiments.sweeps.runner import run_cells
 from experiments.tables.carc import EXPERIMENTS
+from experiments.tables.cloze import BENCHMARKS
 from reader_core.errors import InputError
 from reader_core.files.downloads import Download
 from reader_core.machines import Machine
 from reader_core.training.trainer import Task, open_devices
-from tests.reader_core.test_training import SETTINGS, Linear, make_batch
+from tests.reader_core.test_training import SETTINGS, Linear, make_batch, train
 from tests.support import DEV, PLAIN, ROOT, finish, invoke, kill_when, sets, start
 
 
@@ -85,8 +86,10 @@ def test_the_tables_share_the_papers_own_cell():
     tables = [
         squad_sweep.cells_of(each.rows, settings, [0], workload) for each in EXPERIMENTS.values()
     ]
-    assert [len(cells) for cells in tables] == [1, 5, 7, 5]
-    assert len({cell.id for cells in tables for cell in cells}) == 15
+    assert [len(cells) for cells in tables] == [1, 5, 6, 5]
+    assert len({cell.id for cells in tables for cell in cells}) == 14
+    literal = squad_sweep.settings_for("paper", "paper-literal", None, {})
+    assert Cell("", literal, workload).id in {cell.id for cell in tables[2]}
     for experiment in EXPERIMENTS.values():
         named = {each for claim in experiment.claims for each in (claim.row, *claim.than)}
         assert {each for each in named if isinstance(each, str)} <= {
@@ -181,3 +184,21 @@ def test_make_passes_a_users_text_as_it_is():
     recipe = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     (line,) = (line for line in recipe.splitlines() if "experiments" in line)
     assert shlex.split(line)[-4:] == ["--note", note, "--train", "my data.json"]
+
+
+@pytest.mark.parametrize(
+    ("scores", "last_step"), [([4, 4.9, 50, 50], 6), ([4, 5.1, 5, 5], 12), ([10, 10, 4, 4], 12)]
+)
+def test_a_run_that_is_low_and_flat_stops_for_good(tmp_path, monkeypatch, scores, last_step):
+    monkeypatch.setattr(learning, "JUDGED_AT", 6)
+    monkeypatch.setattr(learning, "OVER_STEPS", 3)
+    scores = iter(scores)
+    task = {"evaluate": lambda _: {"f1": next(scores)}, "is_hopeless": learning.is_not_learning}
+    for _ in range(2):
+        assert train(tmp_path, {"evaluate_every": 3}, **task).history[-1]["step"] == last_step
+
+
+def test_the_as_readers_models_vary_in_all_that_the_user_has_not_set():
+    members = cloze_sweep.members_for(BENCHMARKS["cbt-cn"], "paper", 6, asked=["units"])
+    assert members[0] == members[5] == {} and not any("units" in member for member in members)
+    assert {member["learning_rate"] for member in members[1:5]} == {0.001, 0.0005}
