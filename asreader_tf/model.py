@@ -20,7 +20,7 @@ from reader_core.errors import require_path
 from reader_core.layers.bigru import BiGRU
 from reader_core.layers.gather import Embedding
 from reader_core.layers.initializers import Uniform
-from reader_core.text.exports import is_onnx
+from reader_core.model_names import file_of, is_onnx
 from reader_core.training.model import ReaderModel
 from reader_core.types import Inputs, Shape, Tensor
 
@@ -47,7 +47,7 @@ class ClozeModel(ReaderModel, Reader):
 
     @classmethod
     def load(cls, path: str | Path | None = None) -> Self:
-        return super().load(BUNDLED if path in (None, "bundled") else path)
+        return super().load(file_of(path, BUNDLED))
 
     def dataset(
         self, questions: Data | Corpus, batch_size: int | None = None, training: bool = True

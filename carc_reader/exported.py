@@ -9,6 +9,7 @@ import numpy as np
 from carc_reader.reader import Reader
 from reader_core.cores import usable_cores
 from reader_core.errors import InputError
+from reader_core.model_names import file_of, is_paper
 from reader_core.text.exports import open_onnx, settings_in
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.types import Inputs
@@ -38,9 +39,9 @@ class ExportedReader(Reader):
 
 def load(path: str | Path | None = None) -> ExportedReader:
     """Open an ONNX export on ONNX Runtime. With no path, or "bundled", ours."""
-    if path == "paper":
+    if is_paper(path):
         raise InputError(
             "the paper's model comes as a Keras model: use carc_tf.load, or make an export with "
             "`carc export --model paper --format onnx --out paper.onnx`"
         )
-    return ExportedReader(*open_onnx(BUNDLED if path in (None, "bundled") else path, "carc"))
+    return ExportedReader(*open_onnx(file_of(path, BUNDLED), "carc"))

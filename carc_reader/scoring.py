@@ -12,6 +12,7 @@ from carc_reader.data_files.making import as_examples
 from carc_reader.data_files.rows.answers import first_answer
 from carc_reader.examples import Example, counted
 from carc_reader.locating import locate_answer
+from reader_core.comparing.systems import warn_of_gaps
 from reader_core.errors import InputError, require_text
 
 logger = logging.getLogger(__name__)
@@ -81,7 +82,7 @@ def in_order(
     if isinstance(predictions, Mapping):
         ids = _own_ids(examples)
         by_id = _under(ids, predictions)
-        _warn_of_gaps(ids, by_id.keys(), f"{owner}: " if owner else "")
+        warn_of_gaps(ids, by_id.keys(), f"{owner}: " if owner else "")
         predictions = [by_id.get(each) for each in ids]
     elif isinstance(predictions, str | bytes | Set) or not isinstance(predictions, Iterable):
         raise InputError("the predictions must be a mapping from ids to answers, or a list of them")
@@ -157,13 +158,3 @@ def _under(ids: Sequence[str], predictions: Mapping[Any, Any]) -> dict[str, Any]
         if own := missing.get(_ZERO_DECIMALS.sub("", key)):
             by_id[own] = by_id.pop(key)
     return by_id
-
-
-def _warn_of_gaps(ids: Sequence[str], predicted: Set[str], prefix: str) -> None:
-    if unanswered := sum(each not in predicted for each in ids):
-        count = f"{unanswered} of {len(ids)}"
-        logger.warning("%sQuestions with no prediction, which score 0: %s", prefix, count)
-    if unknown := len(predicted - set(ids)):
-        logger.warning(
-            "%sPredictions whose id is not in the data, which are ignored: %d", prefix, unknown
-        )

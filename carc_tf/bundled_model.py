@@ -6,6 +6,7 @@ from carc_reader import exported
 from carc_tf.model import CARC
 from carc_tf.packing import unpack
 from reader_core.files.writing import replacing
+from reader_core.model_names import file_of, is_paper
 
 BUNDLED = exported.BUNDLED.with_suffix(".keras")
 PAPER = BUNDLED.with_name("paper.npz")
@@ -14,9 +15,9 @@ PAPER = BUNDLED.with_name("paper.npz")
 def load(path: str | Path | None = None) -> CARC:
     """Load a `.keras` file or a run folder's best model. With no path, or "bundled", ours, and
     with "paper" the one that the paper's recipe gave, unless a run folder here has that name."""
-    if path == "paper" and not Path(path, "model.keras").exists():
+    if is_paper(path):
         return unpack(PAPER, load())
-    return CARC.load(BUNDLED if path in (None, "bundled") else path)
+    return CARC.load(file_of(path, BUNDLED))
 
 
 def write_graph_beside(path: Path = BUNDLED) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cloze_reader.reader import Reader
+from reader_core.model_names import file_of
 from reader_core.text.exports import open_onnx, settings_in
 from reader_core.text.vocabulary import Vocabulary
 from reader_core.types import Inputs
@@ -30,4 +31,4 @@ class ExportedReader(Reader):
 
 def load(path: str | Path | None = None) -> ExportedReader:
     """Open an ONNX export on ONNX Runtime. With no path, or "bundled", ours."""
-    return ExportedReader(*open_onnx(BUNDLED if path in (None, "bundled") else path, "asreader"))
+    return ExportedReader(*open_onnx(file_of(path, BUNDLED), "asreader"))

@@ -15,7 +15,7 @@ from reader_cli.compare import print_comparison, systems_and_options, with_keras
 from reader_cli.output import print_json, print_text
 from reader_cli.process import start_keras
 from reader_core.errors import InputError
-from reader_core.text.exports import is_onnx
+from reader_core.model_names import is_exported
 
 QUESTIONS = click.Path(exists=True, path_type=Path)
 KIND = click.Choice(["NE", "CN"], case_sensitive=False)
@@ -37,7 +37,7 @@ def data_argument(command: Callable) -> Callable:
 
 def open_reader(model: str | None) -> Any:
     """On ONNX Runtime if it can be, and otherwise on Keras."""
-    if model is None or model == "bundled" or is_onnx(model):
+    if is_exported(model):
         return cloze_reader.load(model)
     return import_asreader_tf().load(model)
 

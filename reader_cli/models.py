@@ -8,7 +8,7 @@ import click
 import carc_reader
 from reader_cli import options
 from reader_cli.process import start_keras
-from reader_core.text.exports import is_onnx
+from reader_core.model_names import is_exported
 
 layers_option = click.option(
     "--layers", type=options.FILE, multiple=True, help="A Python file with layers of your own."
@@ -22,7 +22,7 @@ def model_option(command: Callable) -> Callable:
 
 def open_reader(model: str | None) -> Any:
     """On ONNX Runtime if it can be, and otherwise on Keras."""
-    if model is None or model == "bundled" or is_onnx(model):
+    if is_exported(model):
         return carc_reader.load(model)
     return import_carc_tf().load(model)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reader_core.errors import InputError
-from reader_core.text.exports import is_onnx
+from reader_core.model_names import is_bundled, is_onnx
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ def by_side(a: Any, b: Any) -> dict[str, Any]:
 def needs_keras(given: str | os.PathLike[str]) -> bool:
     """Whether this is a Keras file, a run folder, or the name of a model that has no export."""
     path = Path(given)
-    is_name = given != "bundled" and not (path.exists() or path.suffix or path.parent.name)
+    is_name = not is_bundled(given) and not (path.exists() or path.suffix or path.parent.name)
     return is_name or path.is_dir() or path.suffix.lower() == ".keras"
 
 
@@ -29,7 +29,7 @@ def open_system(
     """What a path or "bundled" names. `package` is the one that loads the reader's Keras models."""
     if not isinstance(system, str | os.PathLike):
         return system
-    if system == "bundled":
+    if is_bundled(system):
         return load_export()
     if is_onnx(path := Path(system)):
         return load_export(path)

@@ -3,12 +3,12 @@
 import json
 import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from reader_core import stored
 from reader_core.errors import InputError, other_readers, require_path
+from reader_core.model_names import is_onnx
 from reader_core.types import Inputs
 
 DESCRIPTION = "reader.json"  # a key of an ONNX file's metadata, or one of a SavedModel's assets
@@ -58,7 +58,3 @@ def open_onnx(given: object, reader: str) -> tuple[dict[str, Any], Callable[[Inp
 def settings_in(description: Mapping[str, Any]) -> SimpleNamespace:
     stored.require_known(description["format_version"], "export", "the export")
     return SimpleNamespace(**stored.settings(description["settings"], description["reader"]))
-
-
-def is_onnx(path: str | Path) -> bool:
-    return Path(path).suffix.lower() == ".onnx"

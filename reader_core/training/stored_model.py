@@ -11,7 +11,7 @@ import keras
 from reader_core import stored
 from reader_core.errors import InputError, other_readers, require_path
 from reader_core.files.writing import replacing
-from reader_core.text import exports
+from reader_core.model_names import is_onnx
 from reader_core.text.vocabulary import MissingVocabulary, Vocabulary
 from reader_core.training import forks
 from reader_core.training.weights import named_layers
@@ -106,7 +106,7 @@ class StoredModel(keras.Model):
 
 
 def _model_file(path: Path) -> Path:
-    if exports.is_onnx(path) or (path / "saved_model.pb").exists():
+    if is_onnx(path) or (path / "saved_model.pb").exists():
         raise InputError(f"{path} is an export, and this needs the .keras file that it came from")
     file = path / "model.keras" if path.is_dir() else path
     if file.suffix == ".keras" and zipfile.is_zipfile(file):
