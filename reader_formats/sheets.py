@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from reader_formats.markup import write_html
 from reader_formats.paragraphs import Writer
 from reader_formats.tables import LooseRow, cell_of, write_stacked
-from reader_formats.workbooks.reading import sheets
 from reader_formats.workbooks.sheet import DOCUMENT, Sheet
+from reader_formats.workbooks.workbook import sheets
 
 
 def write_sheets(writer: Writer, content: bytes) -> None:

@@ -9,7 +9,7 @@ from carc_reader.data_files.json_layouts import is_json, json_values
 from carc_reader.data_files.spreadsheets import Needs, Table, read_separated, read_workbook
 from reader_core.errors import InputError
 from reader_core.files.opening import decode, read_bytes
-from reader_formats.workbooks import reading as workbooks
+from reader_formats.workbooks import workbook
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class Source:
         self.values: list[tuple[str, Any]] = []
         self._doubts: dict[str, list[str]] = defaultdict(list)
         content = read_bytes(path, MAX_BYTES)
-        if content.startswith(workbooks.SIGNATURES):
+        if content.startswith(workbook.SIGNATURES):
             self.table = read_workbook(content, needs, self.doubt)
         elif not (text := decode(content, path)[0]) or text.isspace():
             raise InputError("the file is empty")

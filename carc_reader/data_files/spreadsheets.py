@@ -9,8 +9,8 @@ from typing import NamedTuple
 from carc_reader.data_files.rows.fields import fields_among, key_of, listing
 from reader_core.errors import InputError
 from reader_core.files.formulas import unguarded
-from reader_formats.workbooks.reading import sheets
 from reader_formats.workbooks.sheet import DATA, VALUES_ONLY, Sheet
+from reader_formats.workbooks.workbook import sheets
 
 MAX_HEADER_LINE = 100
 MAX_CELL_LENGTH = 2**31 - 1  # the most that `csv` allows everywhere; its default is 131,072

@@ -5,7 +5,7 @@ import re
 import statistics
 from collections.abc import Iterator
 
-from reader_formats.pdf.spans import Line, Span, joined, lines_of
+from reader_formats.pdf.line_pieces import Line, Span, joined, lines_of
 
 Table = list[list[list[Span]]]  # rows of cells of lines
 Column = tuple[float, float]  # its left and right

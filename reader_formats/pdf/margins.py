@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from reader_formats.paragraphs import PAGE_NUMBER
-from reader_formats.pdf.spans import Line, Span, joined, lines_of
+from reader_formats.pdf.line_pieces import Line, Span, joined, lines_of
 from reader_formats.pdf.words import Page
 
 _MARGIN = 0.15  # of a page's height

@@ -9,8 +9,8 @@ from operator import itemgetter
 
 from reader_formats.paragraphs import BETWEEN_CELLS, Writer
 from reader_formats.pdf.columns import Table, blocks_of
+from reader_formats.pdf.line_pieces import Span, spans_of
 from reader_formats.pdf.margins import furniture
-from reader_formats.pdf.spans import Span, spans_of
 from reader_formats.pdf.words import Page, pages_of
 from reader_formats.plain import BULLET
 from reader_formats.tables import Cell, LooseRow, write_stacked

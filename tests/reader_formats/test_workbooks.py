@@ -13,8 +13,8 @@ from openpyxl.worksheet.table import Table
 
 from reader_core.errors import InputError
 from reader_formats.workbooks.cell_formats import BUILT_IN, shown
-from reader_formats.workbooks.reading import sheets
 from reader_formats.workbooks.sheet import DATA
+from reader_formats.workbooks.workbook import sheets
 from tests.documents import zip_of
 from tests.reader_formats.office_files import ods, ods_row
 
