@@ -12,9 +12,11 @@ from carc_reader import chances
 from carc_reader.batches import Batcher
 from carc_reader.corpus import Corpus, lengths_of
 from carc_reader.examples import Example
+from carc_reader.fences import fences_of
 from carc_reader.protocols import SpanModel
+from carc_reader.raised import with_whole_powers
 from carc_reader.spans import best_spans, distinct_spans, fenced, log_softmax
-from carc_reader.windows import ParagraphRanker, WindowRanker, Windows, paragraph_starts
+from carc_reader.windows import ParagraphRanker, WindowRanker, Windows
 from reader_core.cores import side_by_side
 from reader_core.errors import require_min_score, require_top_k
 from reader_core.text.plan import reading_batches
@@ -25,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 _QUESTIONS_AT_ONCE = 4_096
 _MOST_WINDOWS = 256
+_BARRED = np.float32(1_000)  # is taken from the logits of a token that no answer may have
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +56,8 @@ class Span(NamedTuple):
 class Reading:
     """Examples that are tokenised and looked up, ready for the model.
 
-    `within_paragraphs` lets no answer cross an empty line. Reading also fills `losses` with
+    No answer crosses a table's cell or has its label, and with `within_paragraphs` none crosses
+    an empty line. Reading also fills `losses` with
     -log p_start - log p_end of each example's own answer, or NaN if no window read holds one.
     """
 
@@ -69,7 +73,7 @@ class Reading:
             if self.calibration is None
             else ParagraphRanker(self.batcher, model.settings, examples)
         )
-        self._paragraphs = self._number_paragraphs() if within_paragraphs else None
+        self._parts, self._barred = fences_of(self.corpus, examples, within_paragraphs)
         self.losses = np.full(len(examples), np.nan)
         self._warn_of_unknown_words()
 
@@ -85,7 +89,10 @@ class Reading:
 
     def answer(self, row: int, span: Span) -> Answer:
         start, end = self.corpus.offsets[[span.first, span.last], [0, 1]].tolist()
-        return Answer(self.examples[row].context[start:end], start, end, min(span.score, 1.0))
+        context = self.examples[row].context
+        first, last = with_whole_powers(context, start, end)
+        start, end = (first, last) if first < last else (start, end)
+        return Answer(context[start:end], start, end, min(span.score, 1.0))
 
     def preprocessed(self, row: int, window: tuple[int, int]) -> Preprocessed:
         """One window of an example's context, with its question, as a batch."""
@@ -118,11 +125,11 @@ class Reading:
 
         def read(batch: np.ndarray) -> tuple[np.ndarray, ...]:
             logits = model.batch_logits(self.batcher.inputs(windows[batch], questions[batch]))
-            log_probs = log_softmax(logits)
-            if self._paragraphs is not None:
-                tokens = windows[batch, :1] + np.arange(logits.shape[2])
-                last = windows[batch, 1:] - 1
-                log_probs = fenced(log_probs, self._paragraphs[np.minimum(tokens, last)])
+            tokens = windows[batch, :1] + np.arange(logits.shape[2])
+            tokens = np.minimum(tokens, windows[batch, 1:] - 1)
+            log_probs = log_softmax(logits - _BARRED * self._barred[tokens][:, None])
+            if (parts := self._parts[tokens]).any():
+                log_probs = fenced(log_probs, parts)
             best = best_spans(log_probs, model.settings.longest_answer)
             return log_probs, chances.log_answerable(logits), *best
 
@@ -153,14 +160,6 @@ class Reading:
             return float(probability), None
         evidence = chances.evidence(probability, log_answerable)
         return float(chances.calibrated(evidence, self.calibration)), evidence
-
-    def _number_paragraphs(self) -> np.ndarray:
-        """Each token's paragraph, counted within its passage."""
-        numbers = np.zeros(len(self.corpus.tokens), np.int64)
-        for row, (first, stop) in enumerate(self.corpus.passages):
-            starts = paragraph_starts(self.corpus, row, self.examples[row].context)
-            numbers[first:stop] = starts.searchsorted(np.arange(stop - first), side="right")
-        return numbers
 
     def _warn_of_unknown_words(self) -> None:
         counts = np.bincount(self.corpus.tokens, minlength=len(self.corpus.words))

@@ -56,3 +56,9 @@ def test_the_as_readers_headlines_are_its_records():
 @pytest.mark.parametrize("figure", ["| 72.1 | 81.1 |", "66.4", "71.0", "62.6"])
 def test_the_bundled_models_headlines_are_the_model_cards(figure):
     assert figure in README and figure in (ROOT / "docs" / "model-card.md").read_text()
+
+
+def test_the_documents_headline_is_the_manuals():
+    [row] = cells_of((ROOT / "docs" / "documents.md").read_text(), "Twenty")
+    right, wrong = map(int, row[2:4])
+    assert f"answers {right + wrong} of 200" in README and f"[{right} of those" in README
