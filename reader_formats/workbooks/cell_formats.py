@@ -7,15 +7,6 @@ import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
-from xlrd.formatting import std_format_strings
-
-# The codes that a file gives only by number. How a plain date or an amount of money looks is up to
-# the region of the computer that opens the file, which we can't know.
-BUILT_IN = {
-    **std_format_strings,
-    **dict.fromkeys([14, *range(27, 32), 36, *range(50, 55), 57, 58], "yyyy-mm-dd"),
-    **{22: "yyyy-mm-dd h:mm", 32: "h:mm", 33: "h:mm:ss"},
-}
 _LONG_DATE = "[$-f800]", "[$-x-sysdate]"  # the computer's own, whatever code follows
 
 _TOKEN = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import xlrd
 
-from reader_formats.workbooks.cell_formats import BUILT_IN
+from reader_formats.workbooks.built_in import BUILT_IN
 from reader_formats.workbooks.sheet import Purpose, Runs, Sheet, Style
 
 _SHIFTS = 0, 1, -1  # by a font's escapement

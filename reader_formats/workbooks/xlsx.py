@@ -15,7 +15,7 @@ from lxml import etree
 from reader_formats.archive import Archive, parts_of, value
 from reader_formats.office import YES
 from reader_formats.slides import shapes_html
-from reader_formats.workbooks.cell_formats import BUILT_IN
+from reader_formats.workbooks.built_in import BUILT_IN
 from reader_formats.workbooks.sheet import UNSAVED, Purpose, Runs, Sheet, Style
 
 _ESCAPED = re.compile(r"_x(00[0-9A-F]{2})_")

@@ -32,6 +32,8 @@ def test_answering_and_scoring_never_start_keras(tmp_path):
             start("-X", "importtime", "-m", "reader_cli.carc", *arguments, cwd=tmp_path)
         )[1]
         assert "numpy" in imports and "keras" not in imports and "tensorflow" not in imports
+        # Which the manual's smallest install lacks
+        assert not any(name in imports for name in ("xlrd", "lxml", "pypdfium2", "filelock"))
 
 
 @pytest.mark.parametrize(

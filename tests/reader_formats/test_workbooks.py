@@ -12,7 +12,8 @@ from openpyxl.worksheet.filters import AutoFilter
 from openpyxl.worksheet.table import Table
 
 from reader_core.errors import InputError
-from reader_formats.workbooks.cell_formats import BUILT_IN, shown
+from reader_formats.workbooks.built_in import BUILT_IN
+from reader_formats.workbooks.cell_formats import shown
 from reader_formats.workbooks.sheet import DATA
 from reader_formats.workbooks.workbook import sheets
 from tests.documents import zip_of
