@@ -138,7 +138,7 @@ class Trainer:
     def rate_of(self, step: int) -> float:
         """The learning rate that the latest step, which counts from 1, was taken at."""
         schedule = rate_schedule(self.settings)
-        rate = schedule(step - 1) if callable(schedule) else self.optimizer.learning_rate
+        rate = schedule(step - 1) if callable(schedule) else self.optimizer.learning_rate.numpy()
         return float(f"{float(rate):.6g}")  # without the digits that float32 adds
 
     def reader(self) -> ReaderModel:
