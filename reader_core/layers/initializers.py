@@ -16,7 +16,7 @@ class _DrawnOnHost(keras.initializers.Initializer):
     def __call__(self, shape: Shape, dtype: str | None = None) -> Tensor:
         # NumPy promises that the streams of this kind of generator never change.
         random = np.random.RandomState(np.random.randint(2**31))
-        values = self.draw(random, tuple(shape)).astype(np.float32)
+        values = self.draw(random, tuple(shape)).astype(np.float32, order="C")
         return keras.ops.convert_to_tensor(values, dtype)
 
     def draw(self, random: np.random.RandomState, shape: Shape) -> np.ndarray:

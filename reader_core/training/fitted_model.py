@@ -1,6 +1,8 @@
 """What makes `compile`, `fit`, `evaluate` and `predict` work on a reader as on any Keras model."""
 
+import json
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
@@ -11,6 +13,9 @@ from reader_core.training import backends
 from reader_core.training.epochs import Epochs, evaluating
 from reader_core.training.stored_model import StoredModel
 from reader_core.types import Preprocessed, Shape
+
+# On PyTorch, Keras saves an optimiser under a module that no other backend can import.
+_OF_ONE_BACKEND = re.compile(r"keras\.src\.backend\.torch\.optimizers\.\w+")
 
 
 class FittedModel(StoredModel):
@@ -59,7 +64,8 @@ class FittedModel(StoredModel):
     def compile_from_config(self, config: dict[str, Any]) -> None:
         """Keras's own gives up on a model that overrides `compile`, and would warn of an optimiser
         that was saved before its first step."""
-        config = keras.saving.deserialize_keras_object(config)
+        portable = _OF_ONE_BACKEND.sub("keras.optimizers", json.dumps(config))
+        config = keras.saving.deserialize_keras_object(json.loads(portable))
         has_slots = config.pop("has_slots", True)
         self.compile(**config)
         if has_slots:
