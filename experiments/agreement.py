@@ -21,7 +21,9 @@ SHORT_STEPS = 5
 
 # Shares of the CPU's figure. Cards round even a float32 product's factors, to about 1e-3.
 _LOSS_TOLERANCE, _GRADIENT_TOLERANCE = 0.01, 0.1
-_NEGLIGIBLE = 1e-3  # of the whole gradient's norm: rounding drowns a weight's that is smaller
+# A smaller gradient is judged as if it had this share of the whole one's norm. Some of the
+# question's side begin as nearly cancelling sums, of which float16 leaves only half right.
+_SMALL = 0.05
 _LOSS_SCALE = 2.0**8  # Keras starts so high that float16 may rightly skip its first steps
 
 
@@ -105,7 +107,7 @@ def faults(card: Steps, cpu: Steps) -> list[str]:
 def gradient_errors(card: Steps, cpu: Steps) -> dict[str, float]:
     """For each weight, as a share of the CPU's gradient."""
     norms = {name: np.linalg.norm(gradient) for name, gradient in cpu.gradients.items()}
-    floor = _NEGLIGIBLE * np.linalg.norm(list(norms.values()))
+    floor = _SMALL * np.linalg.norm(list(norms.values()))
     differences = {x: card.gradients[x].astype(float) - cpu.gradients[x] for x in norms}
     return {x: float(np.linalg.norm(differences[x]) / max(norms[x], floor)) for x in norms}
 

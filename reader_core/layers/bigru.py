@@ -103,7 +103,9 @@ class BiGRU(keras.layers.Layer):
         if self.is_fused:
             return self.run_fused(pieces, sequence_mask, scales)
         if hardware.runs_tensorflow_on_card():
-            return self.run_on_cudnn(pieces, sequence_mask, scales)
+            # Reading has far larger batches, for which a joint GRU would double cuDNN's memory.
+            joint = self.joint if training else None
+            return self.run_on_cudnn(pieces, sequence_mask, scales, joint)
         return self.run_unmasked(pieces, sequence_mask, scales)
 
     @property
@@ -128,11 +130,13 @@ class BiGRU(keras.layers.Layer):
         )
         return ops.cast(outputs, self.compute_dtype)
 
-    def run_on_cudnn(self, pieces: Pieces, sequence_mask: Tensor, scales: Tensor = None) -> Tensor:
-        grus = [self.joint.gru] if self.joint else [self.forward_gru, self.backward_gru]
+    def run_on_cudnn(
+        self, pieces: Pieces, sequence_mask: Tensor, scales: Tensor, joint: JointGRU | None
+    ) -> Tensor:
+        grus = [joint.gru] if joint else [self.forward_gru, self.backward_gru]
         try:
             with _using_cudnn(grus, True):
-                return self.run_unmasked(pieces, sequence_mask, scales, self.joint)
+                return self.run_unmasked(pieces, sequence_mask, scales, joint)
         except ValueError as error:
             if "use_cudnn" not in str(error):
                 raise

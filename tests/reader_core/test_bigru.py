@@ -100,8 +100,8 @@ def test_a_gru_that_misses_cudnn_says_so_once_and_still_computes(units, monkeypa
     monkeypatch.setattr(hardware, "missed_cudnn", set())
     (layer := BiGRU(units)).build(sequence.shape)
     layer.set_weights(on_cpu.get_weights())
-    for _ in range(2):
-        np.testing.assert_allclose(layer(sequence, mask), expected, atol=1e-5)
+    for training in (True, False):
+        np.testing.assert_allclose(layer(sequence, mask, training=training), expected, atol=1e-5)
     assert caplog.text.count("can't reach cuDNN") == 1
 
 
