@@ -26,7 +26,11 @@ DEFAULT_SHARES = {"average": 0.7, "greedy": 1.0, "top-mean": 0.2}
 
 @keras.saving.register_keras_serializable(package="asreader_tf")
 class Ensemble(ClozeModel):
-    """Averages its members' probabilities. Make one with `Ensemble.of`."""
+    """Averages its members' probabilities. Make one with `Ensemble.of`.
+
+    `member_settings` has each member's settings as a dict. They all read text by `settings`, and
+    share one vocabulary of `vocabulary_size` words.
+    """
 
     def __init__(
         self,

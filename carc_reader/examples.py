@@ -16,6 +16,8 @@ class Example:
 
     It is `unanswerable` if its file marks it so, and `place` is where it stands there. Passages
     with one `title` are of one article.
+
+    `context` is the passage, and `id` is what a prediction goes by.
     """
 
     id: str

@@ -20,7 +20,8 @@ class Reader:
     def answer(
         self: SpanModel, question: str, context: str, *, min_score: float | None = None
     ) -> Answer:
-        """The likeliest answer in a context of any length."""
+        """The likeliest answer to `question` in a `context` of any length. One that scores under
+        `min_score` is declined, as the class describes."""
         return _answers(self, [Example("", question, context)], 1, min_score)[0][0]
 
     def top_answers(
@@ -31,13 +32,13 @@ class Reader:
         *,
         min_score: float | None = None,
     ) -> list[Answer]:
-        """Up to `top_k` answers that do not overlap, best first."""
+        """As `answer`, but up to `top_k` answers that do not overlap, best first."""
         return _answers(self, [Example("", question, context)], top_k, min_score)[0]
 
     def answer_all(
         self: SpanModel, examples: Iterable[Example], *, min_score: float | None = None
     ) -> list[Answer]:
-        """What `answer` gives for each example, in batches."""
+        """What `answer` gives for each of `examples`, which may also be dicts, in batches."""
         return [found[0] for found in _answers(self, as_examples(examples), 1, min_score)]
 
     def preprocess(self: SpanModel, question: str, context: str) -> Preprocessed:

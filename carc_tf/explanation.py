@@ -23,7 +23,10 @@ class Page(str):
 
 
 def explain(model: CARC, question: str, context: str) -> Page:
-    """One self-contained HTML page. Of a long context it shows the window with the answer."""
+    """One self-contained HTML page. Of a long context it shows the window with the answer.
+
+    It follows `question` through the layers of `model`, which is a Keras one.
+    """
     import jinja2  # slow to import, like matplotlib below
 
     reading = Reading(model, [Example("", question, context)])

@@ -39,12 +39,16 @@ class _SpanMetric(keras.metrics.Mean):
 
 @keras.saving.register_keras_serializable(package="carc_tf")
 class F1(_SpanMetric):
+    """The overlap of the best span, of up to `longest_answer` tokens or any if 0, with the gold."""
+
     def __init__(self, longest_answer: int = 0, name: str = "f1", dtype: str | None = None) -> None:
         super().__init__(longest_answer, name, dtype)
 
 
 @keras.saving.register_keras_serializable(package="carc_tf")
 class ExactMatch(_SpanMetric):
+    """Whether the best span, of up to `longest_answer` tokens or any if 0, is the gold one."""
+
     def __init__(
         self, longest_answer: int = 0, name: str = "exact_match", dtype: str | None = None
     ) -> None:

@@ -13,7 +13,10 @@ LONGEST_QUESTION = 5_000
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """`question` holds the gap, XXXXX. With no candidates, any word of the document is one."""
+    """`question` holds the gap, XXXXX. With no candidates, any word of the document is one.
+
+    `answer` is the gap's word, if it is known.
+    """
 
     id: str
     document: Sequence[str]

@@ -17,7 +17,10 @@ class Reader:
     def answer(
         self: WordModel, question: str, context: str, candidates: Sequence[str] | None = None
     ) -> Candidate:
-        """The likeliest word for the question's gap, which is marked ___ or XXXXX."""
+        """The likeliest word for the question's gap, which is marked ___ or XXXXX.
+
+        It is a word of `context`, and one of `candidates` if those are given.
+        """
         return _ranked(self, RawQuestion(question, context, candidates))[0]
 
     def top_answers(
@@ -27,7 +30,10 @@ class Reader:
         candidates: Sequence[str] | None = None,
         top_k: int | None = 5,
     ) -> list[Candidate]:
-        """The likeliest of the candidates, or of all the context's words, best first."""
+        """The likeliest of the candidates, or of all the context's words, best first.
+
+        As `answer`, but `top_k` of them, or all with None.
+        """
         if top_k is not None:
             require_top_k(top_k, most=10**9)
         return _ranked(self, RawQuestion(question, context, candidates))[:top_k]

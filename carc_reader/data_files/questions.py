@@ -17,10 +17,12 @@ NO_PASSAGE = "(none)"  # the context of a question that is asked of documents, o
 
 
 def read_examples(path: str | os.PathLike[str], *, need_answers: bool = False) -> list[Example]:
-    """Read JSON or JSON Lines, CSV or TSV, gzipped or not, or a workbook.
+    """Read `path`: JSON or JSON Lines, CSV or TSV, gzipped or not, or a workbook.
 
     Empty questions, which published data sets do have, are left out with a warning. Whatever
     else stands in the way raises `InputError` with the file, the place and the cause.
+
+    With `need_answers`, a file that has none is refused.
     """
     return read_questions(path, need_answers)[0]
 

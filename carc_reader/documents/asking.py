@@ -57,6 +57,7 @@ class Documents:
         return {x.source: x.cause for x in self._index.contents().problems if x.is_skipped}
 
     def answer(self, question: str, *, min_score: float = MIN_SCORE) -> Evidence:
+        """The best answer to `question`, or an empty one if none has `min_score`."""
         return self.top_answers(question, 1, min_score=min_score)[0]
 
     def top_answers(

@@ -20,6 +20,9 @@ class AttentionFlow(keras.layers.Layer):
 
     It takes and returns what `Coattention` does. BiDAF has no para-aware question, so the question
     only passes through a BiGRU, which gives it the width that the later layers expect.
+
+    `units` is the size of each direction of its BiGRUs, and `keep_prob` the share of features that
+    dropout keeps.
     """
 
     def __init__(self, units: int, keep_prob: float = 1.0, **kwargs: Any) -> None:

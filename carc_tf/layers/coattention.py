@@ -25,6 +25,10 @@ class Coattention(keras.layers.Layer):
 
     The affinity is BiDAF's `trilinear` similarity, the `plain` product P Qᵀ, that product `scaled`
     by 1/√D, or the scaled product after both sides are `projected` by one ReLU layer.
+
+    `units` is the size of each direction of its BiGRUs, and `keep_prob` the share of features that
+    dropout keeps. With `fuse_product`, the passage's BiGRU also reads each word times the question
+    as it attends to it.
     """
 
     def __init__(

@@ -21,6 +21,9 @@ class InputEmbedding(keras.layers.Layer):
 
     It sees each distinct word of a batch once. Word 0 is unknown and its frozen vector is zero.
     Character 0 is padding. An int8 table has one scale for each word.
+
+    The table has `vocabulary_size` words in `vector_dtype`, which is float32 or int8. A character's
+    vector has `char_dim` numbers.
     """
 
     def __init__(

@@ -15,6 +15,9 @@ class Encoder(keras.layers.Layer):
 
     words (batch, time, D), words_mask (batch, time), optional features (batch, time, F)
     -> (batch, time, 2 * units), or `depth` times as wide if the layers' outputs are joined
+
+    `units` is the size of each direction of its BiGRUs, and `keep_prob` the share of features that
+    dropout keeps.
     """
 
     def __init__(

@@ -21,6 +21,9 @@ class NoAnswer(keras.layers.Layer):
 
     Those odds have the same zero in every passage, so spans of different passages compare.
     `calibration` is fitted on dev data, and not by gradients.
+
+    `units` is the size of its hidden layer, and `keep_prob` the share of features that dropout
+    keeps.
     """
 
     def __init__(self, units: int, keep_prob: float = 1.0, **kwargs: Any) -> None:

@@ -16,7 +16,7 @@ class PassagePointer(Pointer):
     """A `Pointer` whose end can tell how far it is from the start.
 
     Before it points at the end, a BiGRU reads the passage with each word's chance of being the
-    start. It takes and returns what `Pointer` does.
+    start. It is made as, takes and returns what `Pointer` does.
     """
 
     def __init__(self, units: int, keep_prob: float = 1.0, **kwargs: Any) -> None:

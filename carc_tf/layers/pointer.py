@@ -22,6 +22,9 @@ class Pointer(keras.layers.Layer):
 
     The first state is an attention pool of the question. Each direction of the BiGRU takes its
     step on one half of that state.
+
+    `units` is the size of its attention's keys, and `keep_prob` the share of features that dropout
+    keeps.
     """
 
     def __init__(self, units: int, keep_prob: float = 1.0, **kwargs: Any) -> None:

@@ -24,6 +24,9 @@ class SelfAttention(keras.layers.Layer):
 
     Words are matched by the scaled `dot` product of ReLU projections, or in R-Net's `additive`
     form, v · tanh(W x_i + U x_j).
+
+    `form` names one of those two. `units` is the size of each direction of its BiGRU, and of the
+    projections, and `keep_prob` the share of features that dropout keeps.
     """
 
     def __init__(

@@ -31,7 +31,7 @@ def unlike(labels: Iterable[str], runs: Runs) -> str:
 
 def judge(claim: Claim, whole: Runs, sweep: Record) -> Row:
     """`whole` has the rows whose every seed has finished."""
-    row: Row = {"The paper's claim": claim.text}
+    row: Row = {"Claim" if "declared" in sweep else "The paper's claim": claim.text}
     labels = [each for each in (claim.row, *claim.than) if isinstance(each, str)]
     if any(label not in whole for label in labels):
         return row | {"Our runs": "can't tell: a row diverged or has not finished"}
