@@ -50,11 +50,8 @@ class AttentionFlow(keras.layers.Layer):
         question_mask: Tensor,
         training: bool = False,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        similarity = trilinear(
-            self.dropout(passage, training=training),
-            self.dropout(question, training=training),
-            self.similarity,
-        )  # (batch, T, L)
+        # (batch, T, L)
+        similarity = trilinear(passage, question, self.similarity, self.dropout, training)
         over_question = masked_softmax(similarity, question_mask[:, None, :])
         attended = ops.matmul(over_question, question)  # (batch, T, D)
 

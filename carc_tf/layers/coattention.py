@@ -88,13 +88,11 @@ class Coattention(keras.layers.Layer):
         )
 
     def _affinity(self, passage: Tensor, question: Tensor, training: bool) -> Tensor:
-        if self.affinity in ("trilinear", "projected"):  # dropout goes only into learnt weights
-            passage = self.dropout(passage, training=training)
-            question = self.dropout(question, training=training)
         if self.affinity == "trilinear":
-            return trilinear(passage, question, self.similarity)
-        if self.affinity == "projected":
-            passage, question = self.projection(passage), self.projection(question)
+            return trilinear(passage, question, self.similarity, self.dropout, training)
+        if self.affinity == "projected":  # dropout goes only into learnt weights
+            passage = self.projection(self.dropout(passage, training=training))
+            question = self.projection(self.dropout(question, training=training))
         if self.affinity != "plain":
             question = question * question.shape[2] ** -0.5
         return ops.einsum("btd,bld->btl", passage, question)

@@ -70,10 +70,15 @@ class SequenceDropout(keras.layers.Layer):
         self.built = True
 
     def call(self, sequence: Tensor, training: bool = False) -> Tensor:
+        scales = self.scales_for(sequence, training)
+        return sequence if scales is None else sequence * scales
+
+    def scales_for(self, sequence: Tensor, training: bool) -> Tensor | None:
+        """What a call would multiply `sequence` by, (batch, 1, features), if it drops anything."""
         if not training or self.keep_prob == 1:
-            return sequence
+            return None
         scales = self.scales(ops.shape(sequence)[0], sequence.shape[-1])
-        return sequence * ops.cast(scales[:, None, :], sequence.dtype)
+        return ops.cast(scales[:, None, :], sequence.dtype)
 
     def scales(self, batch_size: Tensor, width: int) -> Tensor:
         """A new float32 mask (batch, width): 0 for what is dropped, and 1 / `keep_prob` else."""

@@ -73,7 +73,7 @@ def forward(problem: Problem, width: int, real_units: int) -> tuple[Array, ...]:
     saved = [_empty(2, lengths.sum(), size) for size in (gates, units, units)]
     outputs = _zeros(len(lengths), width, 2, real_units)
     inputs = [problem.inputs(0), problem.inputs(1)]
-    kernels = list(map(problem.factor, problem.recurrent_kernels))
+    kernels = [problem.factor(kernel[:real_units]) for kernel in problem.recurrent_kernels]
 
     def run(direction: int, rows: Rows) -> None:
         own = Saved(*(each[direction] for each in saved))

@@ -59,12 +59,14 @@ def _multiply(left: Left, b: Right, result: Result, adding: bool, soon: Array) -
     height, depth, width = len(a_rows), len(a_columns), c.shape[1]
     arrays = a, a_rows, a_columns, b.matrix, b.rows * width, c, c_rows * width
     blocks, fetched = max(-(-depth // _BLOCK_DEPTH), 1), 0
+    strips = -(-width // (TILE_VECTORS * LANES))  # of like widths, since a narrow tile is slow
     for top in range(0, height, _BLOCK_ROWS):
         bottom = min(top + _BLOCK_ROWS, height)
         for block in range(blocks):
             first, stop = depth * block // blocks, depth * (block + 1) // blocks
-            for column in range(0, width, TILE_VECTORS * LANES):
-                vectors = min((width - column) // LANES, TILE_VECTORS)
+            for strip in range(strips):
+                column = width // LANES * strip // strips * LANES
+                vectors = width // LANES * (strip + 1) // strips - column // LANES
                 for row in range(top, bottom, TILE_ROWS):
                     prefetch(soon, fetched, min(fetched + _LINES_PER_TILE * LINE, soon.size))
                     fetched += _LINES_PER_TILE * LINE

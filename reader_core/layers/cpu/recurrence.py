@@ -73,10 +73,11 @@ def scan(
     gates, before, recalled = saved
     units, width = before.shape[1], gates.shape[1]
     states, products = zeros(len(rows.numbers), units), zeros(len(rows.numbers), width)
-    ranks, each_unit = np.arange(len(rows.numbers)), np.arange(units)
+    ranks, each_unit = np.arange(len(rows.numbers)), np.arange(outputs.shape[3])
     for step in range(rows.lengths[rows.numbers[0]]):
         count = _running(rows, step)
-        multiply((states, ranks[:count], each_unit), kernel, (products, ranks), False, states[:0])
+        recalling = ranks[: count if step else 0]  # the first state is zero
+        multiply((states, recalling, each_unit), kernel, (products, ranks), False, states[:0])
         for rank in range(count):
             row, time, at = _place(rows, rank, step, backward)
             soon = _place(rows, rank + 2, step, backward)[2]
@@ -109,7 +110,8 @@ def scan_back(
     units, width = before.shape[1], gates.shape[1]
     d_states, nothing = zeros(size, transposed.matrix.shape[1]), gates[:0]
     d_kernel, d_bias = zeros(units, width), zeros(2, width)
-    slots, each_unit, each_gate = np.arange(_PENDING + size), np.arange(units), np.arange(width)
+    each_unit, each_gate = np.arange(d_outputs.shape[3]), np.arange(width)
+    slots = np.arange(_PENDING + size)
     d_products, tokens, pending = zeros(len(slots), width), np.zeros_like(slots), 0
     for step in range(rows.lengths[rows.numbers[0]] - 1, -1, -1):
         count = _running(rows, step)
@@ -140,10 +142,12 @@ def scan_back(
                     store(d_products, slot, gate, d_product)
                     store(d_bias, 0, gate, load(d_bias, 0, gate) + d_input)
                     store(d_bias, 1, gate, load(d_bias, 1, gate) + d_product)
+        if step == 0:  # the first state is zero, and has no gradient
+            break
         own = d_products, slots[pending : pending + count], each_gate
         multiply(own, transposed, (d_states, slots), True, nothing)
         pending += count
-        if pending >= _PENDING or step == 0:
+        if pending >= _PENDING or step == 1:
             states = before, tokens[:pending], each_unit
             d_pending = right(d_products, slots[:pending], transposed.paired)
             multiply_transposed(states, d_pending, (d_kernel, each_unit), True, nothing)

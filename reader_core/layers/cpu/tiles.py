@@ -23,7 +23,7 @@ from reader_core.layers.cpu.vectors import (
     write_prefetch,
 )
 
-TILE_ROWS, TILE_VECTORS = (5, 4) if REGISTERS == 32 else (5, 2)
+TILE_ROWS, TILE_VECTORS = (5, 5) if REGISTERS == 32 else (5, 2)
 
 _NAME, _WHOLE = "carc_tile", ir.IntType(64)
 _NUMBERS, _INDICES = ir.FloatType().as_pointer(), _WHOLE.as_pointer()
