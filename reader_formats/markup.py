@@ -2,39 +2,17 @@
 
 import itertools
 import re
-from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any
 
 import turbohtml
 
-from reader_formats import notation, styles, xhtml
-from reader_formats.paragraphs import Paragraph, Writer
+from reader_formats import notation, styles, tags, xhtml
+from reader_formats.paragraphs import Paragraph, Verbatim, Writer
 from reader_formats.plain import write_plain
 from reader_formats.styles import ASIDE, BETWEEN_NUMBERS, BETWEEN_WORDS, PLAIN, UNREAD, Look, Sheets
 from reader_formats.tables import Cell, after_label, write_table
 
-_HEADINGS = {"title", "h1", "h2", "h3", "h4", "h5", "h6"}
-_BLOCKS = _HEADINGS | {
-    *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details"),
-    *("dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header"),
-    *("hr", "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section", "summary"),
-    *("table", "td", "text", "th", "tr", "ul", "hgroup", "search", "xmp", "marquee"),
-}
-_UNSEEN = """script, style, template, iframe, noembed, datalist, rp, annotation, annotation-xml,
-    svg :is(title, desc, defs, metadata), input:is([type=hidden], [type=password]),
-    del:has(+ ins)"""
-_UNREAD_IF_CLOSED = """nav, noscript, del, s, strike, audio, video, canvas,
-    .pagenum, [role~=doc-pagebreak], [epub\\:type~=pagebreak]"""
-_ROLES = {  # whatever the page's own CSS says
-    "rt": ASIDE,
-    "sub, [baseline-shift=sub]": "sub",
-    "sup, [baseline-shift=super], [role~=doc-noteref], [epub\\:type~=noteref]": "sup",
-}
-_EDGES = {
-    "a[href], small, big, font[size], q, math, object, embed, progress, meter": BETWEEN_NUMBERS,
-    "img, svg, button, tspan:is([x], [y])": BETWEEN_WORDS,
-}
 _PARTED = {  # what stands before an edge, a line end, and what follows it
     BETWEEN_NUMBERS: re.compile(r"\d[.,]?\n[-−+.,]?\d|[⁰-⁹¹²³]\n[⁰-⁹¹²³]|[₀-₉]\n[₀-₉]"),
     BETWEEN_WORDS: re.compile(r"""[^(\[{"'“‘$€£/–-]\n(?:[^\W⁰-₎¹²³]|[$€£(]|[-−+.,]\d)"""),
@@ -50,7 +28,7 @@ def write_html(writer: Writer, html: str, place: int = 0, sheets_of: Sheets | No
     if re.match(r"\s*<\?xml", html):
         html = xhtml.as_html(html)
     document = turbohtml.parse(html, source_locations=True, allow_declarative_shadow_roots=False)
-    walker = _Walker(writer, place, _looks(document, sheets_of))
+    walker = _Walker(writer, place, tags.looks_of(document, sheets_of))
     unfinished: list[Steps] = [iter(document)]  # pages nest deeper than Python's calls may
     while unfinished:
         for node in unfinished[-1]:
@@ -68,47 +46,6 @@ def write_html(writer: Writer, html: str, place: int = 0, sheets_of: Sheets | No
 
 def write_xhtml(writer: Writer, text: str, sheets_of: Sheets | None = None) -> None:
     write_html(writer, xhtml.as_html(text), sheets_of=sheets_of)
-
-
-def _looks(document: Any, sheets_of: Sheets | None) -> dict[Any, Look]:
-    """What the CSS gives, and what tags mean by themselves."""
-    looks = defaultdict(Look, styles.looks_of(document, sheets_of))
-    for selector, edge in _EDGES.items():
-        for element in document.select(selector):
-            looks[element] = looks[element]._replace(edge=max(looks[element].edge, edge))
-    for selector, role in _ROLES.items():
-        for element in document.select(selector):
-            if looks[element].role not in UNREAD:
-                looks[element] = looks[element]._replace(role=role)
-    for element in document.select(_UNREAD_IF_CLOSED):
-        if element.source_location and element.source_location.end_tag:
-            looks[element] = Look(styles.STRUCK, BETWEEN_NUMBERS)
-    return looks | dict.fromkeys(document.select(_UNSEEN), Look(styles.HIDDEN))
-
-
-class _Verbatim(Writer):
-    """Keeps the spaces and lines of preformatted text."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.first_place = 0
-
-    def add(self, text: str, place: int) -> None:
-        self._pieces.append(text)
-        self._length, self.first_place = 1, self.first_place or place
-
-    def separate(self, gap: str) -> None:
-        self._pieces += [gap] if self.latest()[-1:].strip() else []
-
-    def end_line(self) -> None:
-        self._pieces += ["\n"] if self._pieces else []
-
-    def end(self, is_heading: bool = False) -> None:
-        if self._pieces[-1:] != ["\n"]:
-            self.end_line()
-
-    def text(self) -> str:
-        return "".join(self._pieces)
 
 
 class _Walker:
@@ -143,7 +80,9 @@ class _Walker:
             aside = yield from self._apart(Writer(), [element])
             self.writer.asides += aside.take(0)
         elif role != styles.HIDDEN:
-            is_block = role != styles.INLINE and (tag in _BLOCKS or role in (styles.BLOCK, ASIDE))
+            is_block = role != styles.INLINE and (
+                tag in tags.BLOCKS or role in (styles.BLOCK, ASIDE)
+            )
             if is_block:
                 self.writer.end()
             if role in UNREAD:
@@ -153,7 +92,7 @@ class _Walker:
             else:
                 yield from _READERS[tag](self, element) if tag in _READERS else element
             if is_block:
-                self.writer.end(is_heading=tag in _HEADINGS)
+                self.writer.end(is_heading=tag in tags.HEADINGS)
         self.edge, self.setting = max(self.edge, edge), outer
         if source and source.end_tag:
             self.line = max(self.line, source.end_tag.end_line)
@@ -201,7 +140,7 @@ class _Walker:
             self.writer.separate(" ")
             return
         edge = self.edge
-        whole = (yield from self._apart(_Verbatim(), element)).text()
+        whole = (yield from self._apart(Verbatim(), element)).text()
         edge, self.edge = self.edge, edge
         before, after = self.writer.latest(), self._text_after(element)
         self._add(notation.shifted(whole, 1 if role == "sup" else -1, before, after))
@@ -239,7 +178,7 @@ class _Walker:
         return ()
 
     def _preformatted(self, element: Any) -> Steps:
-        lines = yield from self._apart(_Verbatim(), element)
+        lines = yield from self._apart(Verbatim(), element)
         write_plain(self.writer, lines.text(), lines.first_place)
 
     def _list(self, element: Any) -> Steps:

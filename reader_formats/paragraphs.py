@@ -102,3 +102,28 @@ class Writer:
             self.warnings.append(
                 f"little or no text can be read on {where}; a scan needs OCR first"
             )
+
+
+class Verbatim(Writer):
+    """Keeps the spaces and lines of preformatted text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first_place = 0
+
+    def add(self, text: str, place: int) -> None:
+        self._pieces.append(text)
+        self._length, self.first_place = 1, self.first_place or place
+
+    def separate(self, gap: str) -> None:
+        self._pieces += [gap] if self.latest()[-1:].strip() else []
+
+    def end_line(self) -> None:
+        self._pieces += ["\n"] if self._pieces else []
+
+    def end(self, is_heading: bool = False) -> None:
+        if self._pieces[-1:] != ["\n"]:
+            self.end_line()
+
+    def text(self) -> str:
+        return "".join(self._pieces)
