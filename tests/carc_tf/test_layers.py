@@ -6,7 +6,9 @@ import pytest
 
 from asreader_tf import AttentionSum
 from carc_tf import layers
+from carc_tf.layers import similarity
 from reader_core.layers.bigru import BiGRU
+from reader_core.layers.dropout import Noise, SequenceDropout, masks_from
 from tests.references import bigru, gru_step, randomise, sigmoid, softmax
 
 RANDOM = np.random.default_rng(0)
@@ -100,6 +102,18 @@ def test_coattention(affinity, product):
         )
 
     check(layer, PAIR, reference)
+
+
+def test_the_similarity_drops_each_side_by_its_own_mask_the_passage_first():
+    random = np.random.default_rng(1)
+    noise = random.integers(-(2**15), 2**15, (3, 12), np.int16)
+    weights = random.normal(size=(3, 6)).astype(np.float32)
+    with masks_from(Noise(noise)):
+        scores = similarity.trilinear(PASSAGE, QUESTION, weights, SequenceDropout(0.5), True)
+    scales = 2 * (noise < 0)[:, None, :]
+    p, q = (PASSAGE * scales[..., :6])[:, :, None], (QUESTION * scales[..., 6:])[:, None]
+    expected = p @ weights[0] + q @ weights[1] + (p * q) @ weights[2]
+    np.testing.assert_allclose(scores, expected, atol=2e-5)
 
 
 def test_attention_flow():
