@@ -25,6 +25,7 @@ class Keeper:
         self.trainer, self.folder, self.history = trainer, folder, history
         self._writes = trainer.devices.is_chief
         self._has_checkpoint = bool(history)
+        self._has_named_machine = machines_of(history)[-1:] == [trainer.machine]
         self._start: Line = {}  # what the first line says of the model before any step
         self._checkpoints = Pace(trainer.settings.checkpoint_seconds)
         self._logs = Pace(trainer.settings.checkpoint_seconds)
@@ -70,7 +71,8 @@ class Keeper:
             )
         self._overflows.require_steps(step)
 
-        if machines_of(self.history)[-1:] != [trainer.machine]:
+        if not self._has_named_machine:
+            self._has_named_machine = True
             line |= {"hardware": str(trainer.machine), "machine": trainer.machine._asdict()}
         if not self.history:
             line |= self._start
