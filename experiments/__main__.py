@@ -145,12 +145,12 @@ def _run(
     cells = [revisions.of_todays_code(cell, given["runs"]) for cell in cells]
     folder = folders.declare(name, recipe, cells, given, **more)
     if given["budget"] == "paper" and runner.unfinished(cells, given["runs"]):
-        _check_any_card(cells[0].settings)
+        _check_any_card(cells[0].settings, devices)
     runner.run_cells(cells, given["runs"], devices, given["cell"])
     return folder, cells
 
 
-def _check_any_card(settings: Any) -> None:
+def _check_any_card(settings: Any, devices: Any) -> None:
     """A short `make check-gpu`, before hours are spent on a card that may compute wrongly."""
     from experiments import agreement
     from reader_core.layers import hardware
@@ -159,7 +159,7 @@ def _check_any_card(settings: Any) -> None:
         click.echo("Checking that the card trains as the CPU does", err=True)
         names = "precision", "accumulate", "gpu_memory_gb", "distribute"
         cpu = agreement.steps_on_cpu(agreement.SHORT_STEPS)
-        agreement.require_agreement(cpu, {name: getattr(settings, name) for name in names})
+        agreement.require_agreement(cpu, {name: getattr(settings, name) for name in names}, devices)
 
 
 def _finish(folder: Path, cells: Sequence[Any], devices: Any) -> None:

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -43,8 +43,11 @@ class Steps(NamedTuple):
         return cls(arrays.pop("losses"), int(arrays.pop("taken")), arrays)
 
 
-def take_steps(count: int, changes: Mapping[str, object]) -> Steps:
-    """Of the `paper` recipe with these `changes`, on the project's own sample, in this process."""
+def take_steps(count: int, changes: Mapping[str, object], devices: Any = None) -> Steps:
+    """Of the `paper` recipe with these `changes`, on the project's own sample, in this process.
+
+    A caller that has opened its `devices` gives them, since workers can join a cluster only once.
+    """
     from carc_tf import RECIPES, read_examples
     from carc_tf.training import make_task
     from experiments.sweeps.sources import DATA
@@ -57,7 +60,7 @@ def take_steps(count: int, changes: Mapping[str, object]) -> Steps:
     task = make_task(examples, examples, DATA / "sample-vectors.txt", settings)
     losses, gradients = [], {}
     with advising_on_memory(settings):
-        trainer = Trainer(task, settings, open_devices(settings))
+        trainer = Trainer(task, settings, devices or open_devices(settings))
         if trainer.precision == "float16":
             trainer.optimizer.dynamic_scale.assign(_LOSS_SCALE)
         for loss in trainer.losses(range(count)):
@@ -112,14 +115,14 @@ def gradient_errors(card: Steps, cpu: Steps) -> dict[str, float]:
     return {x: float(np.linalg.norm(differences[x]) / max(norms[x], floor)) for x in norms}
 
 
-def require_agreement(cpu: Steps, changes: Mapping[str, object]) -> Steps:
+def require_agreement(cpu: Steps, changes: Mapping[str, object], devices: Any = None) -> Steps:
     """Take as many steps on the card, and return them if they pass."""
     from reader_core.layers import hardware
 
-    card = take_steps(len(cpu.losses), changes)
+    card = take_steps(len(cpu.losses), changes, devices)
     found = faults(card, cpu) + ["its GRUs did not reach cuDNN"] * bool(hardware.missed_cudnn)
     if found:
-        precision = hardware.choose_precision(str(changes["precision"]), hardware.gpus())
+        precision = hardware.choose_precision(str(changes["precision"]))
         raise InputError(
             f"the {hardware.machine(precision).device} does not train as the CPU does, in "
             f"{precision}: {'; '.join(found)}. CUDA_VISIBLE_DEVICES= trains on the CPU"

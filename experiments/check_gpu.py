@@ -34,7 +34,7 @@ def check(steps: int, changes: dict[str, object]) -> dict[str, object]:
     settings = RECIPES["paper"].changed(changes)
     if settings.identity() != RECIPES["paper"].identity():
         raise InputError("the check is of the paper's model, and takes only settings of hardware")
-    precision = hardware.choose_precision(settings.precision, hardware.gpus())
+    precision = hardware.choose_precision(settings.precision)
     hardware.limit_gpu_memory(settings.gpu_memory_gb)
 
     logger.info("Taking %d steps on the CPU, and then on the card", steps)

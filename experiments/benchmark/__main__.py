@@ -98,7 +98,7 @@ def main(budget: str, cloze: Path | None, runs: Path, **given: Path | None) -> N
     job |= dict(zip(("batches", "stock batches", "questions"), sizes, strict=True))
     pairs = [(example.question, example.context) for example in read_examples(files["dev"])]
 
-    precision = hardware.choose_precision("auto", hardware.gpus())
+    precision = hardware.choose_precision("auto")
     possible = {
         "distilbert": importlib.util.find_spec("transformers"),
         "float32": precision != "float32" and budget != "smoke",

@@ -121,7 +121,7 @@ def _keep_finished(cell: Cell, run: loop.Run, folder: RunFolder, runs: Path) -> 
 def _write_record(
     cell: Cell, runs: Path, status: str, history: History, measured: records.Record
 ) -> None:
-    precision = hardware.choose_precision(cell.settings.precision, hardware.gpus())
+    precision = hardware.choose_precision(cell.settings.precision)
     machines = dict.fromkeys(machines_of(history) or [hardware.machine(precision)])
     record = {
         "reader": cell.settings.reader,

@@ -89,7 +89,7 @@ def _has_cuda_bindings() -> bool:
     return bool(torch.version.cuda and find_spec("cuda") and find_spec("cuda.bindings"))
 
 
-def choose_precision(setting: str, cards: Sequence[Gpu]) -> str:
+def choose_precision(setting: str) -> str:
     """Float16 where every card has tensor cores, which came with compute capability 7.0.
 
     A GTX 1080 Ti is 6.1, and the GTX 16 series is 7.5 without them. Float16 is chosen over
@@ -98,7 +98,7 @@ def choose_precision(setting: str, cards: Sequence[Gpu]) -> str:
     """
     if setting != "auto":
         return setting
-    if not cards:
+    if not (cards := gpus()):
         return "bfloat16" if runs_compiled_loops() and gains_from_bfloat16() else "float32"
     tensor_cores = [card.capability >= (7, 0) and "GTX 16" not in card.name for card in cards]
     return "float16" if all(tensor_cores) else "float32"

@@ -61,7 +61,7 @@ class Trainer:
 
     def __init__(self, task: Task, settings: TrainingSettings, devices: Replicas) -> None:
         self.task, self.settings, self.devices = task, settings, devices
-        self.precision = hardware.choose_precision(settings.precision, hardware.gpus())
+        self.precision = hardware.choose_precision(settings.precision)
         self.machine = hardware.machine(self.precision)
         keras.utils.set_random_seed(settings.seed)
         with hardware.computing_in("float32"):

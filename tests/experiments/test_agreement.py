@@ -4,8 +4,10 @@ import keras
 import numpy as np
 import pytest
 
+from carc_tf import RECIPES
 from carc_tf.layers import embedding
 from experiments import agreement
+from experiments.__main__ import _check_any_card
 from reader_core.errors import InputError
 from reader_core.layers import hardware
 from tests.support import PLAIN
@@ -44,3 +46,18 @@ def test_other_losses_skipped_steps_and_a_missed_cudnn_fail(sound, monkeypatch):
     monkeypatch.setattr(agreement, "take_steps", lambda *_: faulty)
     with pytest.raises(InputError, match=r"0 steps taken.*loss at step 2 is nan.*reach cuDNN"):
         agreement.require_agreement(sound, PLAIN)
+
+
+def test_a_full_target_checks_a_card_on_its_own_devices_before_it_trains(sound, monkeypatch):
+    devices, given = object(), []
+
+    def take_no_steps(count, changes, devices):
+        given.append((changes["accumulate"], devices))
+        return sound._replace(taken=0)
+
+    monkeypatch.setattr(hardware, "gpus", lambda: [hardware.Gpu("faulty card", (6, 1))])
+    monkeypatch.setattr(agreement, "steps_on_cpu", lambda count: sound)
+    monkeypatch.setattr(agreement, "take_steps", take_no_steps)
+    with pytest.raises(InputError, match="the faulty card does not train as the CPU does"):
+        _check_any_card(RECIPES["paper"].changed({"accumulate": 2}), devices)
+    assert given == [(2, devices)]

@@ -51,9 +51,10 @@ def test_the_paper_recipes_keep_what_the_paper_states():
         ([Gpu("H100", (9, 0)), Gpu("GeForce GTX 1080 Ti", (6, 1))], "float32"),
     ],
 )
-def test_precision_follows_the_cards_unless_it_is_set(cards, precision):
-    assert choose_precision("auto", cards) == precision
-    assert choose_precision("bfloat16", cards) == "bfloat16"
+def test_precision_follows_the_cards_unless_it_is_set(cards, precision, monkeypatch):
+    monkeypatch.setattr("reader_core.layers.hardware.gpus", lambda: cards)
+    assert choose_precision("auto") == precision
+    assert choose_precision("bfloat16") == "bfloat16"
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,8 @@ def test_precision_follows_the_cards_unless_it_is_set(cards, precision):
 )
 def test_with_no_card_precision_follows_the_cpu(cpu, precision, monkeypatch):
     monkeypatch.setattr("reader_core.layers.hardware._cpu_info", lambda: cpu)
-    assert choose_precision("auto", []) == precision
+    monkeypatch.setattr("reader_core.layers.hardware.gpus", tuple)
+    assert choose_precision("auto") == precision
 
 
 def test_a_card_that_pytorch_has_no_kernels_for_is_refused():
