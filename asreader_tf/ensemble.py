@@ -43,11 +43,11 @@ class Ensemble(ClozeModel):
         super().__init__(settings, vocabulary_size, name=name, **kwargs)
         self.members = [
             ASReader(
-                Settings(**stored.settings(own, Settings.reader)),
+                Settings(**stored.settings(saved_settings, Settings.reader)),
                 vocabulary_size,
                 name=f"member_{number}",
             )
-            for number, own in enumerate(member_settings, start=1)
+            for number, saved_settings in enumerate(member_settings, start=1)
         ]
         self.finish()
 
@@ -55,8 +55,8 @@ class Ensemble(ClozeModel):
     def of(cls, readers: Sequence[ASReader]) -> Self:
         """Copy readers that were trained on the same data. Their sizes may differ."""
         lookups = {
-            (each.vocabulary.words, each.settings.spare_vectors, each.settings._folds_case)
-            for each in readers
+            (reader.vocabulary.words, reader.settings.spare_vectors, reader.settings._folds_case)
+            for reader in readers
         }
         if len(lookups) != 1:
             raise InputError(
@@ -80,8 +80,8 @@ class Ensemble(ClozeModel):
         return ops.mean(ops.stack([member(inputs) for member in self.members]), axis=0)
 
     def get_config(self) -> dict[str, Any]:
-        own = [dataclasses.asdict(member.settings) for member in self.members]
-        return super().get_config() | {"member_settings": own}
+        member_settings = [dataclasses.asdict(member.settings) for member in self.members]
+        return super().get_config() | {"member_settings": member_settings}
 
 
 def choose_ensemble(
@@ -106,23 +106,24 @@ def choose_ensemble(
     corpora = {"dev": Corpus.open(dev, "valid", kind)}
     corpora |= {"test": Corpus.open(test, "test", kind)} if test else {}
     readers = [ASReader.load(model) for model in models]
-    found = [opinions(reader, corpora["dev"]) for reader in readers]
-    taken = choose(found, corpora["dev"], method, share)
+    on_dev = [opinions(reader, corpora["dev"]) for reader in readers]
+    taken = choose(on_dev, corpora["dev"], method, share)
     for index, model in enumerate(models):
-        own = accuracy(found[index], corpora["dev"])
-        logger.info("%s %s: %.1f on dev", "Kept" if index in taken else "Left out", model, own)
+        dev_accuracy = accuracy(on_dev[index], corpora["dev"])
+        outcome = "Kept" if index in taken else "Left out"
+        logger.info("%s %s: %.1f on dev", outcome, model, dev_accuracy)
     members = [readers[index] for index in taken]
     joint = Ensemble.of(members)
     result: dict[str, Any] = {"members": [str(models[index]) for index in taken]}
     for name, corpus in corpora.items():
         result[f"{name}_accuracy"] = joint.accuracy(corpus)
         if method == "top-mean":  # the paper's row: the members' own accuracies, averaged
-            result[f"{name}_mean_of_members"] = fmean(each.accuracy(corpus) for each in members)
+            result[f"{name}_mean_of_members"] = fmean(member.accuracy(corpus) for member in members)
     return joint, result
 
 
 def choose(
-    found: Sequence[Sequence[Opinion]], dev: Corpus, method: str, share: float | None = None
+    on_dev: Sequence[Sequence[Opinion]], dev: Corpus, method: str, share: float | None = None
 ) -> list[int]:
     """Which models to take, best first, given each one's opinions on the validation questions.
 
@@ -135,13 +136,14 @@ def choose(
     share = DEFAULT_SHARES[method] if share is None else share
     if not 0 < share <= 1:
         raise InputError(f"the share must be over 0 and at most 1, not {share}")
-    ranked = sorted(range(len(found)), key=lambda model: -accuracy(found[model], dev))
+    ranked = sorted(range(len(on_dev)), key=lambda model: -accuracy(on_dev[model], dev))
     ranked = ranked[: max(fewest, int(share * len(ranked) + 0.5))]
     if method != "greedy":
         return ranked
     taken: list[int] = []
     best = -1.0
     for model in ranked:
-        if (trial := accuracy(averaged([found[each] for each in [*taken, model]]), dev)) > best:
+        trial = accuracy(averaged([on_dev[member] for member in [*taken, model]]), dev)
+        if trial > best:
             taken, best = [*taken, model], trial
     return taken

@@ -33,7 +33,7 @@ class Example:
         for name in ("question", "context"):
             if is_blank(require_text(name, getattr(self, name))):
                 raise InputError(f"the {name} is empty")
-        answers = tuple(require_text("answer", each) for each in several(self.answers))
+        answers = tuple(require_text("answer", answer) for answer in several(self.answers))
         object.__setattr__(self, "answers", answers)
         object.__setattr__(self, "starts", tuple(map(_start, several(self.starts))))
 
@@ -43,7 +43,7 @@ class Example:
 
 def counted(examples: Sequence[Example]) -> str:
     """How many they are, and where the first few stand."""
-    places = "; ".join(each.place or f"id {each.id!r}" for each in examples[:3])
+    places = "; ".join(example.place or f"id {example.id!r}" for example in examples[:3])
     return f"{len(examples):,} ({places}{'; …' if len(examples) > 3 else ''})" if examples else "0"
 
 

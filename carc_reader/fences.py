@@ -31,7 +31,7 @@ def fences_of(corpus: Corpus, examples: Sequence[Example], within_paragraphs: bo
             table_rows = list(rows_of(context))
             cells = [cell for table_row in table_rows for cell in table_row]
             edges += list(token_starts.searchsorted(cells).flat)
-            bars = [(a[1], b[0]) for each in table_rows for a, b in itertools.pairwise(each)]
+            bars = [(a[1], b[0]) for cells in table_rows for a, b in itertools.pairwise(cells)]
             for first, stop in token_starts.searchsorted(label_ranges(context) + bars):
                 fences.barred[passage][first:stop] = True
         if edges:

@@ -91,7 +91,7 @@ def _occurrences(context: str, answer: str, spelling: Callable[[str], str]) -> l
     answer = visible(answer)
     forms = dict.fromkeys([answer, *(unicodedata.normalize(to, answer) for to in ("NFC", "NFD"))])
     pattern = "|".join(map(spelling, forms))
-    spans = [found.span() for found in re.finditer(pattern, visible(context))]
+    spans = [match.span() for match in re.finditer(pattern, visible(context))]
     return as_given(context, np.array(spans)).tolist() if spans else []
 
 

@@ -63,7 +63,9 @@ def write_predictions(
 ) -> None:
     """Write `answers[i]` for `examples[i]`. A CSV keeps the `sheet` that they were read from."""
     if path.suffix.lower() == ".json":
-        texts = {each.id: found.answer for each, found in zip(examples, answers, strict=True)}
+        texts = {
+            example.id: answer.answer for example, answer in zip(examples, answers, strict=True)
+        }
         write_text(path, json.dumps(texts, ensure_ascii=False, indent=1) + "\n")
     else:
         write_text(path, for_excel(_answered(sheet or _as_sheet(examples), examples, answers)))
@@ -103,26 +105,27 @@ def _answered(
     sheet: Table, examples: Sequence[Example], answers: Sequence[Answer]
 ) -> Iterator[list[str]]:
     """The header and every row, with the ids that `read_predictions` needs."""
-    results = [_results(*each) for each in zip(examples, answers, strict=True)]
-    header, columns = _columns(sheet.header, {name for each in results for name in each})
-    by_place = {example.place: each for example, each in zip(examples, results, strict=True)}
-    by_id = {each["id"]: each for each in results}  # for the rows of a question's other annotators
+    results = [_results(*pair) for pair in zip(examples, answers, strict=True)]
+    header, columns = _columns(sheet.header, {name for result in results for name in result})
+    by_place = {example.place: result for example, result in zip(examples, results, strict=True)}
+    # The rows of a question's other annotators are known only by its id.
+    by_id = {result["id"]: result for result in results}
     yield header
     for place, cells in sheet.rows:
         row = cells + [""] * (len(header) - len(cells))
         identifier = row[columns["id"]]
-        own = by_place.get(place) or by_id.get(identifier.strip(), {"id": identifier})
+        result = by_place.get(place) or by_id.get(identifier.strip(), {"id": identifier})
         for name, at in columns.items():
-            row[at] = own.get(name, "")
+            row[at] = result.get(name, "")
         yield row
 
 
-def _results(example: Example, found: Answer) -> dict[str, str]:
-    results = {"id": example.id, "answer": found.answer, "score": f"{found.score:.6g}"}
+def _results(example: Example, answer: Answer) -> dict[str, str]:
+    results = {"id": example.id, "answer": answer.answer, "score": f"{answer.score:.6g}"}
     if example.answers or example.unanswerable:
-        results["f1"] = f"{100 * question_scores(example, found.answer).f1:.4g}"
-    if isinstance(found, Evidence):
-        results |= {name: getattr(found, name) for name in _EVIDENCE}
+        results["f1"] = f"{100 * question_scores(example, answer.answer).f1:.4g}"
+    if isinstance(answer, Evidence):
+        results |= {name: getattr(answer, name) for name in _EVIDENCE}
     return results
 
 

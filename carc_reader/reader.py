@@ -39,7 +39,7 @@ class Reader:
         self: SpanModel, examples: Iterable[Example], *, min_score: float | None = None
     ) -> list[Answer]:
         """What `answer` gives for each of `examples`, which may also be dicts, in batches."""
-        return [found[0] for found in _answers(self, as_examples(examples), 1, min_score)]
+        return [answers[0] for answers in _answers(self, as_examples(examples), 1, min_score)]
 
     def preprocess(self: SpanModel, question: str, context: str) -> Preprocessed:
         """What the model is given when it is asked this. Of a context that is read in windows,

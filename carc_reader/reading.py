@@ -112,7 +112,7 @@ class Reading:
         for first in range(0, len(self.examples), _QUESTIONS_AT_ONCE):
             rows = range(first, min(first + _QUESTIONS_AT_ONCE, len(self.examples)))
             searches = [_Search(row, self.ranker.windows(row), top_k) for row in rows]
-            while wanted := [(each, at) for each in searches for at in each.next_windows()]:
+            while wanted := [(search, at) for search in searches for at in search.next_windows()]:
                 self._read(wanted, top_k)
             yield from (search.best for search in searches)
 
@@ -136,12 +136,14 @@ class Reading:
         results = side_by_side(read, batches, model.batches_at_once)
         for batch, result in zip(batches, results, strict=True):
             self._note_losses(rows[batch], windows[batch], result[0])
-            for index, own, log_answerable, *span in zip(batch, *result, strict=True):
-                found: Iterator = iter([span])
+            for index, pointed, log_answerable, *span in zip(batch, *result, strict=True):
+                candidates: Iterator = iter([span])
                 if top_k > 1:
-                    found = distinct_spans(own[:, : widths[index]], model.settings.longest_answer)
+                    candidates = distinct_spans(
+                        pointed[:, : widths[index]], model.settings.longest_answer
+                    )
                 search, at = wanted[index]
-                for first, last, probability in itertools.islice(found, top_k):
+                for first, last, probability in itertools.islice(candidates, top_k):
                     search.add(at, first, last, *self._score(probability, log_answerable))
 
     def _note_losses(self, rows: np.ndarray, windows: np.ndarray, log_probs: np.ndarray) -> None:

@@ -52,12 +52,12 @@ def score(
     figures = {name: 100 * fmean(getattr(row, name) for row in rows) for name in Scores._fields}
     if apart and not all(example.answers for example in examples):
         for kind, answered in (("HasAns", True), ("NoAns", False)):
-            own = [
+            of_kind = [
                 row for row, x in zip(rows, examples, strict=True) if bool(x.answers) == answered
             ]
-            figures[f"{kind}_exact"] = 100 * fmean(row.exact_match for row in own)
-            figures[f"{kind}_f1"] = 100 * fmean(row.f1 for row in own)
-            figures[f"{kind}_total"] = len(own)
+            figures[f"{kind}_exact"] = 100 * fmean(row.exact_match for row in of_kind)
+            figures[f"{kind}_f1"] = 100 * fmean(row.f1 for row in of_kind)
+            figures[f"{kind}_total"] = len(of_kind)
     return figures
 
 
@@ -66,7 +66,8 @@ def to_score(given: Any) -> list[Example]:
         raise InputError("there are no questions to score")
     if not any(example.answers for example in examples):
         raise InputError('no question has an answer to score against: is there an "answer" field?')
-    if without_gold := sum(not each.answers and not each.unanswerable for each in examples):
+    without_gold = sum(not example.answers and not example.unanswerable for example in examples)
+    if without_gold:
         logger.warning(
             "Questions with no gold answer, where only an empty prediction is right: %d of %d",
             without_gold,
@@ -83,7 +84,7 @@ def in_order(
         ids = _own_ids(examples)
         by_id = _under(ids, predictions)
         warn_of_gaps(ids, by_id.keys(), f"{owner}: " if owner else "")
-        predictions = [by_id.get(each) for each in ids]
+        predictions = [by_id.get(identifier) for identifier in ids]
     elif isinstance(predictions, str | bytes | Set) or not isinstance(predictions, Iterable):
         raise InputError("the predictions must be a mapping from ids to answers, or a list of them")
     texts = list(map(first_answer, predictions))
@@ -93,9 +94,9 @@ def in_order(
 
 
 def warn_of_misplaced_answers(examples: Sequence[Example]) -> None:
-    located = [(each, locate_answer(each)) for each in examples if each.answers]
-    moved = [each for each, location in located if location and location.repaired]
-    absent = [each for each, location in located if not location]
+    located = [(example, locate_answer(example)) for example in examples if example.answers]
+    moved = [example for example, location in located if location and location.repaired]
+    absent = [example for example, location in located if not location]
     if moved or absent:
         logger.warning(
             "Gold answers with a wrong or missing start: %s; not in their passage: %s. "
@@ -112,8 +113,8 @@ def question_scores(example: Example, prediction: str | None) -> Scores:
     predicted = _words(require_text("prediction", prediction))
     if not example.answers:  # SQuAD 2.0's rule: the right answer is to give none
         return _WRONG if predicted else _RIGHT
-    each = [_compare(predicted, _words(answer)) for answer in set(example.answers)]
-    return Scores(*map(max, zip(*each, strict=True)))
+    per_answer = [_compare(predicted, _words(answer)) for answer in set(example.answers)]
+    return Scores(*map(max, zip(*per_answer, strict=True)))
 
 
 def _words(answer: str) -> list[str]:
@@ -152,9 +153,13 @@ def _own_ids(examples: Sequence[Example]) -> list[str]:
 
 def _under(ids: Sequence[str], predictions: Mapping[Any, Any]) -> dict[str, Any]:
     """7 and "7" are one id. So is "7.0", as pandas saves it, unless that is another question's."""
-    by_id = {str(key): each for key, each in predictions.items()}
-    missing = {_ZERO_DECIMALS.sub("", each): each for each in ids if each not in by_id}
+    by_id = {str(key): prediction for key, prediction in predictions.items()}
+    missing = {
+        _ZERO_DECIMALS.sub("", identifier): identifier
+        for identifier in ids
+        if identifier not in by_id
+    }
     for key in by_id.keys() - set(ids):
-        if own := missing.get(_ZERO_DECIMALS.sub("", key)):
-            by_id[own] = by_id.pop(key)
+        if identifier := missing.get(_ZERO_DECIMALS.sub("", key)):
+            by_id[identifier] = by_id.pop(key)
     return by_id

@@ -135,7 +135,7 @@ class _Index:
 def paragraph_starts(corpus: Corpus, example: int, context: str) -> np.ndarray:
     """The tokens that follow an empty line, counted from the first of the example's passage."""
     starts = corpus.offsets[slice(*corpus.passages[example]), 0]
-    return starts.searchsorted([found.start() for found in _EMPTY_LINE.finditer(context)])
+    return starts.searchsorted([match.start() for match in _EMPTY_LINE.finditer(context)])
 
 
 def _overlapping(length: int, width: int) -> np.ndarray:

@@ -28,7 +28,7 @@ def write_graph_beside(path: Path = BUNDLED) -> None:
 
     model = load(path)
     graph, vectors = onnx_graph(model, model.batch_specs), model.embedding.table.numpy().tobytes()
-    (table,) = (each for each in graph.graph.initializer if each.raw_data == vectors)
+    (table,) = (tensor for tensor in graph.graph.initializer if tensor.raw_data == vectors)
     set_external_data(table, path.name, path.read_bytes().index(vectors), len(vectors))
     table.ClearField("raw_data")
     with replacing(path.with_suffix(".onnx")) as draft:

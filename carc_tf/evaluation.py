@@ -24,7 +24,7 @@ class Evaluation:
     """EM and F1 are those of the answered questions, each given its best span."""
 
     def __init__(self, dev: Sequence[Example], corpus: Corpus, no_answer: bool) -> None:
-        self.answered = [each for each in dev if each.answers]
+        self.answered = [example for example in dev if example.answers]
         self.latest_answers: list[str] = []  # to those questions
         count = round(NEGATIVES_PER_ANSWER * len(self.answered))
         self.negatives = negatives_among(dev, corpus, count) if no_answer else []
@@ -41,7 +41,7 @@ class Evaluation:
 
     def __call__(self, model: CARC) -> dict[str, float]:
         reading, count = self._reading(model), len(self.answered)
-        spans = [found[0] for found in reading.spans(1)]
+        spans = [answers[0] for answers in reading.spans(1)]
         texts = [reading.answer(row, span).answer for row, span in enumerate(spans[:count])]
         self.latest_answers = texts
         given = list(zip(self.answered, texts, strict=True))
@@ -52,16 +52,19 @@ class Evaluation:
         evidence = np.array([span.evidence for span in spans])
         if self.calibrates:
             right = np.zeros(len(spans))
-            right[:count] = [question_scores(*each).f1 >= chances.RIGHT_F1 for each in given]
+            right[:count] = [question_scores(*pair).f1 >= chances.RIGHT_F1 for pair in given]
             model.no_answer.calibration.assign(chances.fit_calibration(evidence, right))
-        own = chances.calibrated(evidence, model.no_answer.calibration.numpy())
-        return scores | {"answerable_auc": 100 * chances.auc(own[:count], own[count:])}
+        answerable = chances.calibrated(evidence, model.no_answer.calibration.numpy())
+        auc = chances.auc(answerable[:count], answerable[count:])
+        return scores | {"answerable_auc": 100 * auc}
 
 
 def negatives_among(examples: Sequence[Example], corpus: Corpus, count: int) -> list[Example]:
     """Up to `count`, shared evenly between the marked ones, the near and the far."""
     negatives, random = Negatives(examples, corpus), np.random.default_rng(0)
-    marked = [row for row, each in enumerate(examples) if each.unanswerable and not each.answers]
+    marked = [
+        row for row, example in enumerate(examples) if example.unanswerable and not example.answers
+    ]
     kinds = np.array([marked, marked], np.int64).T, negatives.near(), negatives.far(random)
     pairs: list[list[int]] = []
     for done, kind in enumerate(sorted(kinds, key=len)):

@@ -204,8 +204,9 @@ class CARC(ReaderModel, Reader):
     @property
     def replayable(self) -> bool:
         # Someone's own code may do anything, and `keras.remat` saves random states on the host.
-        own = type(self) is not CARC or any(getattr(self.settings, name) for name in OWN_LAYERS)
-        return not own and self.settings.self_attention_form == "dot"
+        has_own_layer = any(getattr(self.settings, name) for name in OWN_LAYERS)
+        is_ours = type(self) is CARC and not has_own_layer
+        return is_ours and self.settings.self_attention_form == "dot"
 
     def padded(self, inputs: Inputs) -> Inputs:
         return padding.padded(inputs)
@@ -229,8 +230,8 @@ class CARC(ReaderModel, Reader):
         return {"exact_match": ExactMatch(longest), "f1": F1(longest)}
 
     def description(self) -> dict[str, Any]:
-        own = {"token_pattern": self.token_pattern, "calibration": self.calibration}
-        return super().description() | own
+        fields = {"token_pattern": self.token_pattern, "calibration": self.calibration}
+        return super().description() | fields
 
     def read(self, inputs: dict[str, Tensor]) -> tuple[Tensor, ...]:
         """The log-probabilities, then the best span's first token, last token and probability."""
@@ -262,5 +263,5 @@ class CARC(ReaderModel, Reader):
         return datasets.batch_specs(self.settings)
 
     def get_config(self) -> dict[str, Any]:
-        own = {"vector_dim": self.vector_dim, "token_pattern": self.token_pattern}
-        return super().get_config() | own
+        arguments = {"vector_dim": self.vector_dim, "token_pattern": self.token_pattern}
+        return super().get_config() | arguments

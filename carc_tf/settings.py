@@ -93,7 +93,7 @@ ARCHITECTURE = (
     "vector_dtype",
 )
 
-OWN_LAYERS = tuple(each.name for each in fields(Settings) if each.name.endswith("_layer"))
+OWN_LAYERS = tuple(setting.name for setting in fields(Settings) if setting.name.endswith("_layer"))
 
 _PAPER = Settings(steps=50_000)
 _FAST = Settings(
@@ -141,7 +141,9 @@ RECIPES = {
 }
 
 # What the recipes become when they start from a trained model.
-FINE_TUNING = {name: each.changed({"long_examples": "window"}) for name, each in RECIPES.items()}
+FINE_TUNING = {
+    name: recipe.changed({"long_examples": "window"}) for name, recipe in RECIPES.items()
+}
 FINE_TUNING["fast"] = _FAST.changed(
     {"learning_rate": 0.001, "batch_size": 16, "epochs": 3, "keep_prob": 0.8}
 )

@@ -108,7 +108,11 @@ def make_task(
         corpus, dev_corpus = corpus.only(kept), corpus.only(held)
         soft_labels = soft_labels and SoftLabels(*(array[kept] for array in soft_labels))
     else:
-        dev = [each for each in dev if each.answers or (each.unanswerable and settings.no_answer)]
+        dev = [
+            example
+            for example in dev
+            if example.answers or (example.unanswerable and settings.no_answer)
+        ]
         dev_corpus = _corpus_of(dev, pattern)
     if not any(example.answers for example in dev):
         raise InputError("the dev data has no question with an answer")

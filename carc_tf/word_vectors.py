@@ -31,30 +31,30 @@ def choose_vectors(
         return vectors_of(initial or load())
     if initial is None:
         return _read(path, words, settings)
-    own = vectors_of(initial)
+    known = vectors_of(initial)
     unknown = [word for word in words if initial.vocabulary.id(word) == UNKNOWN]
-    offered = _read(path, [*own.words[:_COMPARED_WORDS], *unknown], settings)
+    offered = _read(path, [*known.words[:_COMPARED_WORDS], *unknown], settings)
     if offered.table.shape[1] != initial.vector_dim:
         raise InputError(
             f"{path} has vectors of {offered.table.shape[1]} dimensions, "
             f"and the model to fine-tune has {initial.vector_dim}"
         )
-    _require_one_space(own, offered, path)
+    _require_one_space(known, offered, path)
     new = [row for row, word in enumerate(offered.words) if initial.vocabulary.id(word) == UNKNOWN]
     logger.info("Words added to the model's vocabulary: %d", len(new))
     return Vectors(
-        own.words + [offered.words[row] for row in new],
-        np.concatenate([own.table, offered.table[new]]),
+        known.words + [offered.words[row] for row in new],
+        np.concatenate([known.table, offered.table[new]]),
     )
 
 
-def _require_one_space(own: Vectors, offered: Vectors, path: Path) -> None:
+def _require_one_space(known: Vectors, offered: Vectors, path: Path) -> None:
     """New words' vectors mean something to the model only if those of its own words agree."""
-    rows = Vocabulary(own.words).ids(offered.words, exact=True) - 1
+    rows = Vocabulary(known.words).ids(offered.words, exact=True) - 1
     if not (is_shared := rows >= 0).any():
         logger.warning("%s has none of the model's words, so it may be of another space", path)
         return
-    theirs, ours = offered.table[is_shared], own.table[rows[is_shared]]
+    theirs, ours = offered.table[is_shared], known.table[rows[is_shared]]
     differ = np.linalg.norm(theirs - ours, axis=1) > _ROUNDING * np.linalg.norm(ours, axis=1)
     if differ.mean() > 0.5:
         raise InputError(

@@ -52,13 +52,14 @@ class RawQuestion:
                 places[token].append(position)
         if not places:
             raise InputError("the context has no words")
-        found = []
+        present = []
         for positions in places.values():
             spans = tuple((start, end) for start, end in self.spans[positions].tolist())
             score = min(float(probabilities[positions[0]]), 1.0)
-            found.append(Candidate(self.context[slice(*spans[0])], score, spans))
+            present.append(Candidate(self.context[slice(*spans[0])], score, spans))
         absent = sorted(given for token, given in self.given.items() if token not in places)
-        return sorted(found, key=lambda each: -each.score) + [Candidate(w, 0.0, ()) for w in absent]
+        present.sort(key=lambda candidate: -candidate.score)
+        return present + [Candidate(word, 0.0, ()) for word in absent]
 
 
 def _one_token(candidate: str) -> str:

@@ -37,11 +37,11 @@ BASELINES = {"frequency": frequency, "word-distance": word_distance}
 
 
 def _opinions(corpus: Corpus, merit: Callable[[Row, np.ndarray], float]) -> list[Opinion]:
-    found = []
+    opinions = []
     for index in range(len(corpus)):
         row = corpus[index]
         eligible = row.document[np.isin(row.document, row.candidates)]
         words = np.array(list(dict.fromkeys(eligible.tolist())), np.int32)
         merits = np.array([merit(row, np.flatnonzero(row.document == word)) for word in words])
-        found.append(Opinion(words, merits / (merits.sum() or 1)))
-    return found
+        opinions.append(Opinion(words, merits / (merits.sum() or 1)))
+    return opinions

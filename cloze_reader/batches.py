@@ -37,16 +37,18 @@ class Batcher:
         if draws:
             renumbered[self.markers] = draws.of_batch().permutation(self.markers)
         randoms = draws.of_examples() if draws else [None] * len(rows)
-        each = [
+        per_question = [
             self._arrays(row, renumbered, random) for row, random in zip(rows, randoms, strict=True)
         ]
-        return {name: _padded([arrays[name] for arrays in each]) for name in each[0]}
+        return {
+            name: _padded([arrays[name] for arrays in per_question]) for name in per_question[0]
+        }
 
     def batch(self, indices: np.ndarray, draws: Draws | None = None) -> Batch:
         """With targets: where each answer first occurs, or -1 if its document lacks it."""
         rows = [self.corpus[index] for index in indices]
         places = (np.flatnonzero(row.document == row.answer) for row in rows)
-        targets = [[own[0] if len(own) else -1] for own in places]
+        targets = [[occurrences[0] if len(occurrences) else -1] for occurrences in places]
         return self.inputs(rows, draws), np.array(targets, np.int32)
 
     def _arrays(

@@ -85,19 +85,22 @@ def questions_from(
     """One question for each word of the kind that a sentence repeats from the twenty before it."""
     for at in range(CONTEXT_SENTENCES, len(sentences)):
         context, (tokens, types) = sentences[at - CONTEXT_SENTENCES : at], sentences[at]
-        wanted = [w for w, own in zip(tokens, types, strict=True) if own == _PREFERENCES[kind][0]]
+        typed = zip(tokens, types, strict=True)
+        wanted = [word for word, word_type in typed if word_type == _PREFERENCES[kind][0]]
         if not wanted or GAP in tokens:
             continue
-        seen: dict[str, dict[str, None]] = {own: {} for own in (_NAME, _NOUN, _OTHER, _NEVER)}
+        seen: dict[str, dict[str, None]] = {
+            word_type: {} for word_type in (_NAME, _NOUN, _OTHER, _NEVER)
+        }
         for words, word_types in context:
-            for word, own in zip(words, word_types, strict=True):
-                seen[own][word] = None
+            for word, word_type in zip(words, word_types, strict=True):
+                seen[word_type][word] = None
         for answer in dict.fromkeys(wanted):
             if not any(answer in words for words in seen.values()) or chance.random() >= share:
                 continue
             candidates = [answer]
-            for own in _PREFERENCES[kind]:
-                others = [word for word in seen[own] if word not in candidates]
+            for word_type in _PREFERENCES[kind]:
+                others = [word for word in seen[word_type] if word not in candidates]
                 candidates += chance.sample(others, min(len(others), CANDIDATES - len(candidates)))
             if len(candidates) == CANDIDATES:
                 gap = chance.choice([index for index, word in enumerate(tokens) if word == answer])

@@ -112,16 +112,16 @@ def _write(target: Draft | io.BytesIO, questions: Iterable[Question], skipped: S
         file.create_dataset("table", (0, 5), np.int32, maxshape=(None, 5))
         file.create_dataset("ids", (0,), h5py.string_dtype(), maxshape=(None,))
         while some := list(itertools.islice(stream, _QUESTIONS_AT_ONCE)):
-            texts = [text for each in some for text in _texts(each)]
+            texts = [text for question in some for text in _texts(question)]
             words = itertools.chain.from_iterable(texts)
             tokens = np.fromiter(map(numbers.__getitem__, words), np.int32)
-            table = np.array([_table_row(each, numbers) for each in some], np.int32)
+            table = np.array([_table_row(question, numbers) for question in some], np.int32)
             counts = np.pad(counts, (0, len(numbers) - len(counts)))
             counts += np.bincount(tokens, minlength=len(numbers))
             digest.update(tokens.tobytes() + table.tobytes())
             _append(file["tokens"], tokens)
             _append(file["table"], table)
-            _append(file["ids"], np.array([each.id for each in some], object))
+            _append(file["ids"], np.array([question.id for question in some], object))
             if isinstance(target, Draft):
                 target.check()
         if not numbers:

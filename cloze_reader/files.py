@@ -56,24 +56,24 @@ def questions_in(
     """Malformed questions are counted. Where they are the most, the file is of another kind."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder")
-    found = 0
+    well_formed = 0
     with naming(path), unpacking():
         for name, file in _files(path, _Picker(split, kind)):
             with naming(name) if name else contextlib.nullcontext():
                 for parsed in _parse(PurePosixPath(name or path.name), file):
                     if isinstance(parsed, Question):
-                        found += 1
+                        well_formed += 1
                         yield parsed
                         continue
                     skipped.count += 1
                     skipped.first = skipped.first or ": ".join(
                         filter(None, map(str, (path, name, parsed)))
                     )
-                    if skipped.count > found + _MOST_MALFORMED_AHEAD:
+                    if skipped.count > well_formed + _MOST_MALFORMED_AHEAD:
                         break
-    if skipped.count > found:
+    if skipped.count > well_formed:
         raise InputError(skipped.first)
-    if not found:
+    if not well_formed:
         wanted = " ".join(filter(None, [kind, split])) if _is_collection(path) else ""
         raise InputError(f"{path}: it has no {wanted + ' ' if wanted else ''}questions")
 

@@ -10,8 +10,8 @@ SHARED_WORDS = 12  # in a row, which two texts seldom have by chance
 class HeldOutText:
     def __init__(self, questions: Iterable[Question]) -> None:
         self._runs: set[int] = set()
-        for each in questions:
-            self._runs.update(_runs(_whole(each)))
+        for question in questions:
+            self._runs.update(_runs(_whole(question)))
 
     def shares_text_with(self, question: Question) -> bool:
         return self.overlaps(_whole(question))

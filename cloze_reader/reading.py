@@ -30,43 +30,48 @@ class Opinion(NamedTuple):
 
 def opinions(model: WordModel, corpus: Corpus) -> list[Opinion]:
     batcher = Batcher(corpus, model.vocabulary, model.settings)
-    found = {}
+    by_index = {}
     for batch in reading_batches(corpus.lengths, TOKENS_PER_BATCH):
         rows = [corpus[index] for index in batch]
         inputs = batcher.inputs(rows)
         outputs = model.batch_probabilities(inputs)
-        for index, row, eligible, own in zip(
+        for index, row, eligible, probabilities in zip(
             batch, rows, inputs["candidates"], outputs, strict=True
         ):
             positions = np.flatnonzero(eligible)
-            found[index] = Opinion(row.document[positions], own[positions])
-    return [found[index] for index in range(len(corpus))]
+            by_index[index] = Opinion(row.document[positions], probabilities[positions])
+    return [by_index[index] for index in range(len(corpus))]
 
 
 def averaged(members: Sequence[Sequence[Opinion]]) -> list[Opinion]:
     """What an ensemble of models with these opinions thinks."""
     return [
-        Opinion(each[0].words, np.mean([own.probabilities for own in each], axis=0))
-        for each in zip(*members, strict=True)
+        Opinion(
+            of_question[0].words,
+            np.mean([opinion.probabilities for opinion in of_question], axis=0),
+        )
+        for of_question in zip(*members, strict=True)
     ]
 
 
-def marks(found: Sequence[Opinion], corpus: Corpus) -> np.ndarray:
+def marks(given: Sequence[Opinion], corpus: Corpus) -> np.ndarray:
     """Whether each question is answered rightly."""
     require_answers(corpus)
-    return np.array([opinion.choice()[0] for opinion in found]) == corpus.answers
+    return np.array([opinion.choice()[0] for opinion in given]) == corpus.answers
 
 
-def accuracy(found: Sequence[Opinion], corpus: Corpus) -> float:
-    return 100 * float(marks(found, corpus).mean())
+def accuracy(given: Sequence[Opinion], corpus: Corpus) -> float:
+    return 100 * float(marks(given, corpus).mean())
 
 
-def dev_scores(found: Sequence[Opinion], corpus: Corpus) -> dict[str, float]:
+def dev_scores(given: Sequence[Opinion], corpus: Corpus) -> dict[str, float]:
     """The loss is that of the questions whose answer is a candidate in their document."""
-    pairs = zip(found, corpus.answers, strict=True)
-    chances = np.concatenate([own.probabilities[own.words == answer] for own, answer in pairs])
+    pairs = zip(given, corpus.answers, strict=True)
+    chances = np.concatenate(
+        [opinion.probabilities[opinion.words == answer] for opinion, answer in pairs]
+    )
     loss = -np.log(np.maximum(chances, 1e-30)).sum() / max(len(chances), 1)
-    return {"accuracy": accuracy(found, corpus), "loss": float(loss)}
+    return {"accuracy": accuracy(given, corpus), "loss": float(loss)}
 
 
 def require_answers(corpus: Corpus) -> None:

@@ -91,20 +91,24 @@ def steps_on_cpu(count: int) -> Steps:
 
 def faults(card: Steps, cpu: Steps) -> list[str]:
     """All that shows that the card did not train as the CPU did."""
-    found = []
+    problems = []
     if card.taken != len(card.losses):
-        found.append(f"the optimiser counts {card.taken:,} steps taken, and not {len(card.losses)}")
+        problems.append(
+            f"the optimiser counts {card.taken:,} steps taken, and not {len(card.losses)}"
+        )
     agrees = np.isclose(card.losses, cpu.losses, rtol=_LOSS_TOLERANCE, atol=0)[:JUDGED_STEPS]
     if not agrees.all():
         at = agrees.argmin()
-        found.append(
+        problems.append(
             f"its loss at step {at + 1} is {card.losses[at]:.4g}, the CPU's {cpu.losses[at]:.4g}"
         )
     errors = gradient_errors(card, cpu)
     if wrong := [name for name, error in errors.items() if not error <= _GRADIENT_TOLERANCE]:
         first = wrong[0].partition("/momentum/")[2]
-        found.append(f"{len(wrong)} of {len(errors)} gradients are wrong, such as that of {first}")
-    return found
+        problems.append(
+            f"{len(wrong)} of {len(errors)} gradients are wrong, such as that of {first}"
+        )
+    return problems
 
 
 def gradient_errors(card: Steps, cpu: Steps) -> dict[str, float]:
@@ -120,12 +124,12 @@ def require_agreement(cpu: Steps, changes: Mapping[str, object], devices: Any = 
     from reader_core.layers import hardware
 
     card = take_steps(len(cpu.losses), changes, devices)
-    found = faults(card, cpu) + ["its GRUs did not reach cuDNN"] * bool(hardware.missed_cudnn)
-    if found:
+    problems = faults(card, cpu) + ["its GRUs did not reach cuDNN"] * bool(hardware.missed_cudnn)
+    if problems:
         precision = hardware.choose_precision(str(changes["precision"]))
         raise InputError(
             f"the {hardware.machine(precision).device} does not train as the CPU does, in "
-            f"{precision}: {'; '.join(found)}. CUDA_VISIBLE_DEVICES= trains on the CPU"
+            f"{precision}: {'; '.join(problems)}. CUDA_VISIBLE_DEVICES= trains on the CPU"
         )
     return card
 

@@ -106,12 +106,12 @@ def evaluate(
     corpus = Corpus.open(data, split, kind)
     reading.require_answers(corpus)
     if baseline:
-        found = baselines.BASELINES[baseline](corpus)
+        opinions = baselines.BASELINES[baseline](corpus)
     else:
-        found = reading.opinions(open_reader(model), corpus)
-    print_json({"accuracy": reading.accuracy(found, corpus)})
+        opinions = reading.opinions(open_reader(model), corpus)
+    print_json({"accuracy": reading.accuracy(opinions, corpus)})
     if plot:
-        marks = {baseline or "model": reading.marks(found, corpus)}
+        marks = {baseline or "model": reading.marks(opinions, corpus)}
         plots.draw_accuracy(marks, corpus, plot, data.name)
 
 
@@ -161,11 +161,11 @@ def ask(
     words = [word for word in (candidates or "").replace("|", ",").split(",") if word.strip()]
     ranked = open_reader(model).top_answers(question, context, words, top_k)
     if as_json:
-        print_json([dataclasses.asdict(each) for each in ranked])
+        print_json([dataclasses.asdict(candidate) for candidate in ranked])
         return
-    for each in ranked:
-        places = ", ".join(f"{start}-{end}" for start, end in each.occurrences)
-        print_text(f"{each.score:.4f}  {each.answer}  ({places or 'not in the context'})")
+    for candidate in ranked:
+        places = ", ".join(f"{start}-{end}" for start, end in candidate.occurrences)
+        print_text(f"{candidate.score:.4f}  {candidate.answer}  ({places or 'not in the context'})")
 
 
 @main.command()

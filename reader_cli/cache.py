@@ -18,8 +18,8 @@ def cache(clear: bool) -> None:
     prepared = prepared_files(folder)
     sizes = [(f"the index of {', '.join(x.roots())}", _size(x.database)) for x in indexes]
     for kind in sorted(set(prepared.values())):
-        own = [path for path in prepared if prepared[path] == kind]
-        sizes.append((f"prepared data: {kind} ({len(own)})", sum(map(_size, own))))
+        paths = [path for path in prepared if prepared[path] == kind]
+        sizes.append((f"prepared data: {kind} ({len(paths)})", sum(map(_size, paths))))
     if clear:
         for index in indexes:
             with index.locked():

@@ -95,7 +95,7 @@ def ask(
     def reply(question: str) -> None:
         answers = answer(question, top_k=top_k, **threshold)
         if as_json:
-            print_json([dataclasses.asdict(found) for found in answers])
+            print_json([dataclasses.asdict(answer) for answer in answers])
         else:
             print_answers(answers, ranked=top_k > 1)
         sys.stdout.flush()  # the notes come after it
@@ -202,7 +202,7 @@ def _answer_all(
         carc_reader.Documents(documents, open_reader(model)) if documents else open_reader(model)
     )
     answers = asked.answer_all(examples, **threshold)
-    if declined := sum(not found.answer for found in answers):
+    if declined := sum(not answer.answer for answer in answers):
         logger.info(
             "Questions with no likely answer, which is left empty: %d of %d. "
             "--min-score 0 gives the best guess",

@@ -36,10 +36,10 @@ MANUAL_QUESTION = "Who wrote the Attention Sum Reader?"
 def main() -> None:
     model, console = carc_reader.load(), Console(highlight=False)
     for question in QUESTIONS:
-        found = model.answer(question, PASSAGE)
-        marked = (f"[{found.answer}]", "bold black on yellow")  # brackets, for where colour is off
-        console.print(Text.assemble((question, "bold"), f"  {found.answer}  ({found.score:.2f})"))
-        console.print(Text.assemble(PASSAGE[: found.start], marked, PASSAGE[found.end :], "\n"))
+        answer = model.answer(question, PASSAGE)
+        marked = (f"[{answer.answer}]", "bold black on yellow")  # brackets, for where colour is off
+        console.print(Text.assemble((question, "bold"), f"  {answer.answer}  ({answer.score:.2f})"))
+        console.print(Text.assemble(PASSAGE[: answer.start], marked, PASSAGE[answer.end :], "\n"))
     console.print(Text.assemble(("The Attention Sum Reader fills gaps. ", "bold"), STORY))
     cloze = cloze_reader.load()
     for gap in GAPS:

@@ -45,10 +45,10 @@ class Command(click.Command):
     def invoke(self, context: click.Context) -> Any:
         values = (context.params.get(name) for name in f"{_INPUT_FILES} {_INPUT_LISTS}".split())
         inputs = [
-            each
+            item
             for value in values
             if value
-            for each in (value if isinstance(value, tuple) else [value])
+            for item in (value if isinstance(value, tuple) else [value])
         ]
         for parameter in self.params:
             if isinstance(parameter.type, Out) and (out := context.params[parameter.name or ""]):
@@ -82,7 +82,8 @@ class Out(click.Path):
 
 class _RunOut(Out):
     def check(self, out: Path, inputs: list[str | Path], others: dict[str, Any]) -> None:
-        files = [each for each in inputs if Path(each).is_file()]  # a run may lie in a data folder
+        # Only files count, since a run may lie in a data folder.
+        files = [given for given in inputs if Path(given).is_file()]
         for name in (*RUN_FILES, "repairs.csv"):
             check_out(out / name, files)
 

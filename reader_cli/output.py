@@ -21,13 +21,13 @@ def print_json(value: object) -> None:
 
 def print_answers(answers: Sequence[Answer], ranked: bool) -> None:
     """The best answer alone, or each on one line after its score, and any evidence below it."""
-    for found in answers:
-        text = found.answer
-        print_text(f"{found.score:.4f}  {' '.join(text.split())}" if ranked and text else text)
-        if isinstance(found, Evidence) and text:
-            score = "" if ranked else f" ({found.score:.2f})"
-            print_text(f"  {found.source}, {found.place}{score}")
-            before, after = found.sentence[: found.start], found.sentence[found.end :]
+    for answer in answers:
+        text = answer.answer
+        print_text(f"{answer.score:.4f}  {' '.join(text.split())}" if ranked and text else text)
+        if isinstance(answer, Evidence) and text:
+            score = "" if ranked else f" ({answer.score:.2f})"
+            print_text(f"  {answer.source}, {answer.place}{score}")
+            before, after = answer.sentence[: answer.start], answer.sentence[answer.end :]
             span = click.style(_shown(f"[{text}]"), fg="black", bg="yellow")
             click.echo(f"  {_shown(before)}{span}{_shown(after)}")  # which drops colour in a pipe
 
@@ -37,8 +37,8 @@ def explain_decline(empty: Answer) -> None:
     logger.info("The %s seem to answer that (the best score is %.2f)", subject, empty.score)
     if isinstance(empty, Evidence) and empty.closest:
         logger.info("The closest sentences:")
-        for found in empty.closest:
-            logger.info("  %s, %s\n    %s", found.source, found.place, found.sentence)
+        for evidence in empty.closest:
+            logger.info("  %s, %s\n    %s", evidence.source, evidence.place, evidence.sentence)
 
 
 def count_skipped(documents: Documents) -> None:

@@ -58,14 +58,14 @@ def json_questions(node: Any, place: str, outer: dict | None = None) -> Iterator
         yield from json_questions(values, place)
     elif level := next((key for key in _LEVELS if key in node), None):
         inner = f"{place}.{level}" if place.endswith("]") else f"{place}, {level}".lstrip(", ")
-        own = {name: fields[name] for name in ("context", "title") if fields.get(name) is not None}
-        yield from json_questions(node[level], inner, (outer or {}) | own)
+        here = {name: fields[name] for name in ("context", "title") if fields.get(name) is not None}
+        yield from json_questions(node[level], inner, (outer or {}) | here)
     elif "header" not in node:  # the first line of an MRQA file
         raise InputError(f'{place or "top level"}: no "question" among the keys {listing(node)}')
 
 
 def _holds_objects(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
 def _skip_space(text: str, position: int) -> int:

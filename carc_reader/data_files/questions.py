@@ -33,7 +33,9 @@ def read_questions(
     with naming(path := require_path(path, "data file")):
         source = Source(path, NEEDS if need_passages else NEEDS[1:])
         records = list(source.table.records()) if source.table else []
-        records += [each for place, value in source.values for each in json_questions(value, place)]
+        records += [
+            record for place, value in source.values for record in json_questions(value, place)
+        ]
         examples = _examples(records, source, need_passages)
         names = dict.fromkeys(name for _, values in records for name in values)
         has_answers = "answer" in fields_among(tuple(names)) or any(x.answers for x in examples)

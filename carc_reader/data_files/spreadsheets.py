@@ -104,7 +104,7 @@ def _without_hidden(whole: Table, sheet: Sheet, doubt: Doubt) -> Table:
 
 
 def _missing(headings: Sequence[str], needs: Needs) -> list[str]:
-    fields = fields_among(tuple(each for each in headings if len(each) < 100))
+    fields = fields_among(tuple(heading for heading in headings if len(heading) < 100))
     return [options[0] for options in needs if fields.keys().isdisjoint(options)]
 
 
@@ -166,11 +166,11 @@ def _table(rows: list[Row], needs: Needs, doubt: Doubt, separator: str = "") -> 
         if not "".join(cells).strip():
             continue
         if not _missing(cells, needs):  # joined files repeat their header, in any order
-            own = list(map(key_of, cells))
-            if set(own) - {""} != set(keys) - {""}:
+            row_keys = list(map(key_of, cells))
+            if set(row_keys) - {""} != set(keys) - {""}:
                 raise InputError(f"{place}: a second header, with other columns than the first")
             order = [
-                own.index(key) if keys.count(key) == 1 and key else at
+                row_keys.index(key) if keys.count(key) == 1 and key else at
                 for at, key in enumerate(keys)
             ]
             width = len(cells)

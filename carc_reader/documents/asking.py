@@ -71,7 +71,7 @@ class Documents:
     ) -> list[Evidence]:
         """What `answer` gives for each question, in batches. An example's context is not read."""
         texts = [_question_of(row) for row in given_rows(questions)]
-        return [found[0] for found in self._answers(texts, 1, min_score)]
+        return [answers[0] for answers in self._answers(texts, 1, min_score)]
 
     def _refresh(self) -> None:
         problems = self._index.refresh()
@@ -95,7 +95,7 @@ class Documents:
             some = questions[first : first + _QUESTIONS_AT_ONCE]
             for best in map(ranked, candidates(self._index, self.reader, some, top_k)):
                 score, closest = best[0].score if best else 0.0, tuple(best[:CLOSEST])
-                likely = [each for each in best[:top_k] if each.score >= min_score]
+                likely = [evidence for evidence in best[:top_k] if evidence.score >= min_score]
                 yield likely or [Evidence("", 0, 0, score, closest=closest)]
 
 

@@ -45,8 +45,9 @@ def add(database: sqlite3.Connection, path: Path, file: File, is_named: bool) ->
     for text, *layout, heading in passages_of(paragraphs):
         layouts.setdefault((_storable(f"{path.stem} {heading}"), _storable(text)), layout)
     for (topic, text), layout in layouts.items():
-        own = number, topic, text, json.dumps(layout)
-        passage = database.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", own).lastrowid
+        values = number, topic, text, json.dumps(layout)
+        inserted = database.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", values)
+        passage = inserted.lastrowid
         words = passage, searchable(topic), searchable(text)
         database.execute("INSERT INTO words (rowid, topic, text) VALUES (?, ?, ?)", words)
 

@@ -62,7 +62,9 @@ class Index:
     def search(self, questions: Sequence[str], count: int) -> list[list[Hit]]:
         """Each question's best passages, best first."""
         return self._with_database(
-            lambda database: [hits(database, each, count, self._source) for each in questions]
+            lambda database: [
+                hits(database, question, count, self._source) for question in questions
+            ]
         )
 
     def contents(self) -> Contents:

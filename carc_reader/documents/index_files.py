@@ -43,9 +43,9 @@ class IndexFiles(NamedTuple):
         return not (roots and all(map(os.path.exists, roots)))
 
     def overlaps(self, roots: Iterable[str]) -> bool:
-        own = list(map(Path, self.roots()))
+        own_roots = list(map(Path, self.roots()))
         return any(
-            a.is_relative_to(b) or b.is_relative_to(a) for a in map(Path, roots) for b in own
+            a.is_relative_to(b) or b.is_relative_to(a) for a in map(Path, roots) for b in own_roots
         )
 
     @contextlib.contextmanager
@@ -83,7 +83,7 @@ class IndexFiles(NamedTuple):
 def stored_indexes() -> list[IndexFiles]:
     folder = _folder()
     names = (_NAME.fullmatch(path.name) for path in folder.glob("*"))
-    return sorted({IndexFiles(folder / f"{found[1]}.sqlite") for found in names if found})
+    return sorted({IndexFiles(folder / f"{match[1]}.sqlite") for match in names if match})
 
 
 def remove_orphans() -> None:

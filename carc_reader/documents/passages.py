@@ -38,7 +38,8 @@ class Passage(NamedTuple):
 
 def passages_of(paragraphs: Iterable[Paragraph]) -> Iterator[Passage]:
     passage, heading, has_body = None, "", False
-    for text, places, is_heading in (piece for each in paragraphs for piece in _pieces(each)):
+    pieces = (piece for paragraph in paragraphs for piece in _pieces(paragraph))
+    for text, places, is_heading in pieces:
         if passage and _joins(len(passage.text), has_body, len(text), is_heading):
             before = passage.text + PARAGRAPH_BREAK
             moved = [(offset + len(before), place) for offset, place in places]
@@ -110,16 +111,18 @@ def _pieces(paragraph: Paragraph) -> Iterator[Paragraph]:
             between_words = text.rfind(" ", start + SHORT, aim) + 1 or aim
             stop = min(near, key=lambda at: abs(at - aim), default=between_words)
         inner = (bisect_right(places, edge, key=itemgetter(0)) for edge in (start, stop - 1))
-        own = [(offset - start, place) for offset, place in places[slice(*inner)]]
-        yield Paragraph(text[start:stop].rstrip(), [(0, place_at(places, start)), *own], is_heading)
+        later_places = [(offset - start, place) for offset, place in places[slice(*inner)]]
+        yield Paragraph(
+            text[start:stop].rstrip(), [(0, place_at(places, start)), *later_places], is_heading
+        )
         start = stop
 
 
 def _sentence_starts(text: str) -> Iterator[int]:
-    for found in _SENTENCE_END.finditer(text):
-        at = found.start()
-        if found[0][0] != "." or not (
+    for match in _SENTENCE_END.finditer(text):
+        at = match.start()
+        if match[0][0] != "." or not (
             _ABBREVIATED.search(text, max(at - 5, 0), at)
             or _NUMBERED.search(text, max(at - 15, 0), at + 1)
         ):
-            yield found.end()
+            yield match.end()

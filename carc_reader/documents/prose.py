@@ -47,7 +47,8 @@ class Prose(NamedTuple):
 
 def prose_of(passage: str) -> Prose:
     text, edges, given = "", [0], [0]
-    for start, end, changed in sorted(_changes(passage), key=lambda each: (each[0], -each[1])):
+    changes = sorted(_changes(passage), key=lambda change: (change[0], -change[1]))
+    for start, end, changed in changes:
         if start >= given[-1]:
             kept = passage[given[-1] : start]
             edges += [len(text) + len(kept), len(text) + len(kept) + len(changed)]

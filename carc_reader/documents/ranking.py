@@ -47,12 +47,12 @@ def ranked(
     copy of a sentence adds nothing.
     """
     sums: dict[tuple[str, str], tuple[float, Evidence]] = {}
-    weighed = ((float(np.dot(signs, weights)), found) for found, signs in candidates)
-    for own, found in sorted(weighed, key=lambda pair: -pair[0]):
-        answer = found.answer.casefold().removeprefix("the ")
-        sums.setdefault((answer, found.sentence), (own, found))
-    total = np.logaddexp.reduce([no_answer, *(own for own, _ in sums.values())])
-    chances = {key: math.exp(own - total) for key, (own, _) in sums.items()}
+    weighed = ((float(np.dot(signs, weights)), evidence) for evidence, signs in candidates)
+    for logit, evidence in sorted(weighed, key=lambda pair: -pair[0]):
+        answer = evidence.answer.casefold().removeprefix("the ")
+        sums.setdefault((answer, evidence.sentence), (logit, evidence))
+    total = np.logaddexp.reduce([no_answer, *(logit for logit, _ in sums.values())])
+    chances = {key: math.exp(logit - total) for key, (logit, _) in sums.items()}
     leaders: dict[str, tuple[str, str]] = {}
     for key in sums:
         if (leader := leaders.setdefault(key[0], key)) != key:

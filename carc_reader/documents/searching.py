@@ -42,16 +42,17 @@ def hits(
     rows = list(itertools.islice(_without_copies(rows), count))
     covered = coverage(_worth(database, words), [(topic, text) for _, topic, text, *_ in rows])
     return [
-        Hit(Passage(text, *json.loads(layout)), source_of(path), unit, score / rows[0][0], own)
-        for (score, _, text, layout, unit, path), own in zip(rows, covered, strict=True)
+        Hit(Passage(text, *json.loads(layout)), source_of(path), unit, score / rows[0][0], shares)
+        for (score, _, text, layout, unit, path), shares in zip(rows, covered, strict=True)
     ]
 
 
 def _without_copies(rows: list[tuple]) -> Iterator[tuple]:
     seen: set[str] = set()
     for row in rows:
-        if not seen.issuperset(own := [each.strip() for each in sentences_of(row[2])]):
-            seen.update(own)
+        sentences = [sentence.strip() for sentence in sentences_of(row[2])]
+        if not seen.issuperset(sentences):
+            seen.update(sentences)
             yield row
 
 

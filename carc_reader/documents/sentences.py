@@ -15,10 +15,11 @@ def coverage(worth: Mapping[str, float], passages: Sequence[tuple[str, str]]) ->
     the `worth` of the question's words, that in the sentence and that in the whole passage. A
     word of the topic counts as in both."""
     texts = [[topic, *sentences_of(text)] for topic, text in passages]
-    held = _holding([each for own in texts for each in own], list(worth))
+    held = _holding([sentence for sentences in texts for sentence in sentences], list(worth))
     shares, covered = np.fromiter(worth.values(), float) / sum(worth.values()), []
-    for own in np.split(held, np.cumsum([*map(len, texts)]), axis=1)[:-1]:
-        covered.append((shares @ (own[:, :1] | own[:, 1:]) + shares @ own.any(axis=1)) / 2)
+    for in_passage in np.split(held, np.cumsum([*map(len, texts)]), axis=1)[:-1]:
+        in_sentence = in_passage[:, :1] | in_passage[:, 1:]  # the first column is the topic
+        covered.append((shares @ in_sentence + shares @ in_passage.any(axis=1)) / 2)
     return covered
 
 
@@ -29,7 +30,9 @@ def _holding(texts: Sequence[str], terms: Sequence[str]) -> np.ndarray:
         database.execute(f"CREATE VIRTUAL TABLE words USING fts5 (text, tokenize = '{TOKENIZER}')")
         rows = enumerate(map(searchable, texts))
         database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", rows)
-        for own, term in zip(held, terms, strict=True):
-            found = database.execute("SELECT rowid FROM words WHERE words MATCH ?", (any_of(term),))
-            own[[row for (row,) in found]] = True
+        for has_term, term in zip(held, terms, strict=True):
+            matches = database.execute(
+                "SELECT rowid FROM words WHERE words MATCH ?", (any_of(term),)
+            )
+            has_term[[row for (row,) in matches]] = True
     return held

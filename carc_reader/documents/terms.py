@@ -35,7 +35,7 @@ _IN_CAPITALS = "0"  # after a word, it makes a term that the word in small lette
 def searchable(text: str) -> str:
     """The text in plain letters, and then its acronyms again as terms of their own."""
     text = _plain(text)
-    return " ".join([text, *(found + _IN_CAPITALS for found in _ACRONYM.findall(text))])
+    return " ".join([text, *(acronym + _IN_CAPITALS for acronym in _ACRONYM.findall(text))])
 
 
 def terms_of(question: str) -> tuple[list[str], list[str]]:
@@ -57,9 +57,9 @@ def any_of(*terms: str) -> str:
 
 def _plain(text: str) -> str:
     if not text.isascii():
-        text = _BEYOND_ASCII.sub(lambda found: _folded(found[0]), _SET_OFF.sub(" ", text))
-    text = _DOTTED.sub(lambda found: found[0].replace(".", "") + " ", text)
-    return _SIGNS.sub(lambda found: found[0].translate(_SIGN_NAMES) + " ", text)
+        text = _BEYOND_ASCII.sub(lambda match: _folded(match[0]), _SET_OFF.sub(" ", text))
+    text = _DOTTED.sub(lambda match: match[0].replace(".", "") + " ", text)
+    return _SIGNS.sub(lambda match: match[0].translate(_SIGN_NAMES) + " ", text)
 
 
 def _folded(letters: str) -> str:

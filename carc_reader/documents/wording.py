@@ -45,11 +45,11 @@ def has_words(answer: str) -> bool:
 
 def widened(text: str, start: int, end: int) -> tuple[int, int]:
     """The span, out to the ends of the words, numbers and powers that it cuts."""
-    for found in _WHOLE.finditer(text, text.rfind(" ", 0, start) + 1):
-        if found.start() >= end:
+    for match in _WHOLE.finditer(text, text.rfind(" ", 0, start) + 1):
+        if match.start() >= end:
             break
-        if found.end() > start:
-            start, end = min(start, found.start()), max(end, found.end())
+        if match.end() > start:
+            start, end = min(start, match.start()), max(end, match.end())
     return with_whole_powers(text, start, end)
 
 
@@ -60,10 +60,10 @@ def is_numbering(passage: Passage, start: int, end: int) -> bool:
     paragraph = passage.text[first:].partition(PARAGRAPH_BREAK)[0]
     if before.endswith((":", "?")) and " " not in paragraph:  # a form's value
         return False
-    found = [*_NUMBERING.finditer(paragraph)]
+    numberings = [*_NUMBERING.finditer(paragraph)]
     if first in passage.headings and (number := _HEADING_NUMBER.match(paragraph)):
-        found.append(number)
-    return any(x.start() <= start - first and end - first <= x.end() for x in found)
+        numberings.append(number)
+    return any(x.start() <= start - first and end - first <= x.end() for x in numberings)
 
 
 def is_unfitting(question: str, answer: str, sentence: str) -> bool:

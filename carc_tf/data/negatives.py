@@ -22,17 +22,18 @@ class Negatives:
 
     def __init__(self, examples: Sequence[Example], corpus: Corpus) -> None:
         self.examples, self.corpus = examples, corpus
-        self.asked = {(each.question, each.context) for each in examples}
+        self.asked = {(example.question, example.context) for example in examples}
         self.questions = np.flatnonzero(corpus.answers[:, 0] != NO_ANSWER).tolist()
         self.article_of: dict[str, tuple[str, int]] = {}  # by context
         self.passages: dict[tuple[str, int], list[int]] = defaultdict(list)  # a row for each
         self.lowered: dict[int, str] = {}
         counts: Counter[str] = Counter()
-        for row, each in enumerate(examples):
-            if each.context not in self.article_of:
-                article = each.title, counts[each.title] // ARTICLE_PASSAGES
-                counts[each.title] += 1
-                self.article_of[each.context], self.lowered[row] = article, each.context.lower()
+        for row, example in enumerate(examples):
+            if example.context not in self.article_of:
+                article = example.title, counts[example.title] // ARTICLE_PASSAGES
+                counts[example.title] += 1
+                self.article_of[example.context] = article
+                self.lowered[row] = example.context.lower()
                 self.passages[article].append(row)
 
     def near(self) -> np.ndarray:
@@ -54,8 +55,8 @@ class Negatives:
                 [np.isin(columns, terms_in(at)) for at in self.corpus.passages[passages]]
             )
             worth = term_scores(has.T)
-            for row, own in zip(questions, wanted, strict=True):
-                scores = worth[columns.searchsorted(own)].sum(axis=0)
+            for row, question_words in zip(questions, wanted, strict=True):
+                scores = worth[columns.searchsorted(question_words)].sum(axis=0)
                 pairs += self._wrong(row, passages[np.argsort(-scores, kind="stable")].tolist())
         return np.array(pairs, np.int64).reshape(-1, 2)
 
@@ -64,8 +65,9 @@ class Negatives:
         drawn = random.choice(list(self.lowered), (len(self.questions), PER_QUESTION)).tolist()
         pairs: list[tuple[int, int]] = []
         for row, passages in zip(self.questions, drawn, strict=True):
-            own = self._article(row)
-            pairs += self._wrong(row, (each for each in passages if self._article(each) != own))
+            own_article = self._article(row)
+            elsewhere = (passage for passage in passages if self._article(passage) != own_article)
+            pairs += self._wrong(row, elsewhere)
         return np.array(pairs, np.int64).reshape(-1, 2)
 
     def _article(self, row: int) -> tuple[str, int]:

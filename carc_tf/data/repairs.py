@@ -37,7 +37,7 @@ def report(examples: Sequence[Example], usable: TrainingSet) -> str:
             given = example.place, str(example.id), example.question, " | ".join(example.answers)
             taught = _taught(example, corpus, row) if row in trained else ("", "")
             lines.append([*given, "; ".join(events), *taught])
-    counts = [f"{event}: {counted(own)}" for event, own in kinds.items()]
+    counts = [f"{event}: {counted(repaired)}" for event, repaired in kinds.items()]
     if not trained:
         raise InputError(
             ". ".join([f"nothing to train on in {len(examples):,} questions", *counts])

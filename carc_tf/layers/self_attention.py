@@ -81,8 +81,8 @@ class SelfAttention(keras.layers.Layer):
         return (batch, time, 2 * self.units), (batch, time, time)
 
     def get_config(self) -> dict[str, Any]:
-        own = {"units": self.units, "form": self.form, "keep_prob": self.keep_prob}
-        return super().get_config() | own
+        arguments = {"units": self.units, "form": self.form, "keep_prob": self.keep_prob}
+        return super().get_config() | arguments
 
 
 def _additive(queries: Tensor, keys: Tensor, vector: Tensor) -> Tensor:

@@ -148,8 +148,8 @@ def _whole_commands(
             "carc ask": ["ask", f"--question={pair[0]}", f"--context={pair[1]}"],
         }
         rows: list[writing.Row] = []
-        for label, own in commands.items():
-            taken = seconds(functools.partial(_run, ["reader_cli.carc", *own], environment))
+        for label, words in commands.items():
+            taken = seconds(functools.partial(_run, ["reader_cli.carc", *words], environment))
             rows.append({"Whole command, start-up included": label, "Seconds": f"{taken:.1f}"})
     return rows
 

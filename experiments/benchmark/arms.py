@@ -70,8 +70,8 @@ def predict(job: Job, recipe: str) -> Result:
     reading = Reading(model, dev)
     ranges = reading.corpus.passages, reading.corpus.questions
     batches = reading_batches(np.diff(ranges[0])[:, 0], 8_000)
-    each = (reading.batcher.inputs(*(side[batch] for side in ranges)) for batch in batches)
-    result["flop/example"] = sum(flops.of_carc(model, inputs) for inputs in each) / len(dev)
+    batch_inputs = (reading.batcher.inputs(*(side[batch] for side in ranges)) for batch in batches)
+    result["flop/example"] = sum(flops.of_carc(model, inputs) for inputs in batch_inputs) / len(dev)
     if recipe != "fast":
         return result
     pairs = [(example.question, example.context) for example in dev]

@@ -113,8 +113,12 @@ def asreader(settings: ClozeSettings, rows: int) -> keras.Model:
 
 def asreader_batch(inputs: Inputs, targets: np.ndarray) -> tuple[Inputs, np.ndarray]:
     is_answer = ((inputs["words"] == targets) & (inputs["document"] > 0)).astype(np.float32)
-    own = {"document": inputs["document"], "is_answer": is_answer, "question": inputs["question"]}
-    return own, np.zeros(len(targets), np.int32)
+    stock_inputs = {
+        "document": inputs["document"],
+        "is_answer": is_answer,
+        "question": inputs["question"],
+    }
+    return stock_inputs, np.zeros(len(targets), np.int32)
 
 
 class _Trilinear(keras.Layer):

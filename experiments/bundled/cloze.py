@@ -45,13 +45,15 @@ def write_training_questions(paths: Sequence[Path], data: Path, out: Path) -> No
 
 
 def figures(export: Path, data: Path) -> dict[str, float]:
-    reader, found = cloze_reader.load(export), {}
+    reader, accuracies = cloze_reader.load(export), {}
     for kind in SHARES:
         valid = list(read_questions(data, "valid", kind))
-        found[f"{kind} valid"] = reader.accuracy(valid)
-        found[f"{kind} valid, any word"] = reader.accuracy(replace(x, candidates=()) for x in valid)
-        found[f"{kind} test"] = reader.accuracy(read_questions(data, "test", kind))
-    return found
+        accuracies[f"{kind} valid"] = reader.accuracy(valid)
+        accuracies[f"{kind} valid, any word"] = reader.accuracy(
+            replace(x, candidates=()) for x in valid
+        )
+        accuracies[f"{kind} test"] = reader.accuracy(read_questions(data, "test", kind))
+    return accuracies
 
 
 @click.command()

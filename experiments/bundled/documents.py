@@ -25,7 +25,7 @@ WORDS = (10_000, 30_000, 100_000)
 
 def scores_of(reader: Any, examples: Sequence[Example]) -> dict[str, float]:
     answers = zip(examples, reader.answer_all(examples, min_score=0), strict=True)
-    return carc_reader.score(examples, {example.id: found.answer for example, found in answers})
+    return carc_reader.score(examples, {example.id: answer.answer for example, answer in answers})
 
 
 def paragraph_and_article(
@@ -34,7 +34,7 @@ def paragraph_and_article(
     """A sample's scores, with each question asked of its paragraph and of its whole article."""
     sample = random.Random(0).sample(examples, min(questions, len(examples)))
     articles = articles_of(examples)
-    whole = [dataclasses.replace(each, context=articles[each.title]) for each in sample]
+    whole = [dataclasses.replace(example, context=articles[example.title]) for example in sample]
     return {"paragraph": scores_of(reader, sample), "article": scores_of(reader, whole)}
 
 

@@ -20,7 +20,7 @@ WITHHELD_SHARE = 1 / 20
 def split(train: Path, unanswerable: Path) -> tuple[list[Example], list[Example]]:
     """The examples to train on, and those of the withheld articles."""
     answered = read_examples(train)
-    titles = {each.context: each.title for each in answered}
+    titles = {example.context: example.title for example in answered}
     marked = [
         Example(x.id, x.question, x.context, unanswerable=True, title=titles[x.context])
         for x in read_examples(unanswerable)
@@ -31,8 +31,8 @@ def split(train: Path, unanswerable: Path) -> tuple[list[Example], list[Example]
     withheld = withheld_titles(sorted(set(titles.values())))
     examples = answered + marked
     return (
-        [each for each in examples if each.title not in withheld],
-        [each for each in examples if each.title in withheld],
+        [example for example in examples if example.title not in withheld],
+        [example for example in examples if example.title in withheld],
     )
 
 

@@ -80,28 +80,32 @@ def _print_dev_figures(
 ) -> None:
     examples = carc_reader.read_examples(dev)
     print_json({"passages": "as written", **scores_of(reader, examples)})
-    capitals = [dataclasses.replace(each, context=each.context.upper()) for each in examples]
+    capitals = [
+        dataclasses.replace(example, context=example.context.upper()) for example in examples
+    ]
     print_json({"passages": "in capitals", **scores_of(reader, capitals)})
 
     version_2 = carc_reader.read_examples(dev2)
     scores, f1 = _scored(reader, version_2)
-    unanswerable = np.array([not each.answers for each in version_2])
+    unanswerable = np.array([not example.answers for example in version_2])
     f1_at = {
         cut / 100: np.where(scores >= cut / 100, f1, unanswerable).mean() for cut in range(101)
     }
     for name, cut in (("best", max(f1_at, key=f1_at.__getitem__)), ("given", round(min_score, 2))):
         print_json({"SQuAD 2.0 threshold": name, "min_score": cut, "f1": 100 * f1_at[cut]})
 
-    own, own_f1 = _scored(reader, examples)
+    positives, positives_f1 = _scored(reader, examples)
     negatives = {"marked": scores[unanswerable]}
     for name, is_near in (("same article", True), ("another article", False)):
         negatives[name] = _scored(reader, _mismatched(examples, is_near))[0]
-        print_json({"against": name, "auc": chances.auc(own, negatives[name])})
+        print_json({"against": name, "auc": chances.auc(positives, negatives[name])})
 
     # One negative to two answerable questions, as in calibrating.
     draw = np.random.default_rng(0)
-    mixed = np.concatenate([own, *(draw.choice(x, len(own) // 6) for x in negatives.values())])
-    right = np.append(own_f1 >= chances.RIGHT_F1, np.zeros(len(mixed) - len(own)))
+    mixed = np.concatenate(
+        [positives, *(draw.choice(x, len(positives) // 6) for x in negatives.values())]
+    )
+    right = np.append(positives_f1 >= chances.RIGHT_F1, np.zeros(len(mixed) - len(positives)))
     bins = np.minimum(mixed * _BINS, _BINS - 1).astype(int)
     points = [(mixed[bins == at].mean(), right[bins == at].mean()) for at in np.unique(bins)]
     print_json({"right at a score of 0.75 to 0.85": 100 * right[abs(mixed - 0.8) <= 0.05].mean()})
@@ -111,22 +115,24 @@ def _print_dev_figures(
 
 def _scored(reader: Any, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
     """Each best answer's score, and its F1."""
-    found = reader.answer_all(examples, min_score=0)
-    f1 = [question_scores(x, own.answer).f1 for x, own in zip(examples, found, strict=True)]
-    return np.array([each.score for each in found]), np.array(f1)
+    answers = reader.answer_all(examples, min_score=0)
+    f1 = [question_scores(x, given.answer).f1 for x, given in zip(examples, answers, strict=True)]
+    return np.array([given.score for given in answers]), np.array(f1)
 
 
 def _mismatched(examples: Sequence[Example], is_near: bool) -> list[Example]:
     """Each question on a random paragraph that lacks its answers, of its own article or another."""
     draw, articles = random.Random(0), defaultdict(list)
-    for title, context in dict.fromkeys((each.title, each.context) for each in examples):
+    for title, context in dict.fromkeys((example.title, example.context) for example in examples):
         articles[title].append(context)
     asked = []
-    for each in examples:
-        title = each.title if is_near else draw.choice([x for x in articles if x != each.title])
-        answers = [answer.lower() for answer in each.answers]
+    for example in examples:
+        title = example.title
+        if not is_near:
+            title = draw.choice([other for other in articles if other != title])
+        answers = [answer.lower() for answer in example.answers]
         if wrong := [x for x in articles[title] if not any(map(x.lower().__contains__, answers))]:
-            asked.append(Example(each.id, each.question, draw.choice(wrong)))
+            asked.append(Example(example.id, example.question, draw.choice(wrong)))
     return asked
 
 

@@ -28,10 +28,12 @@ def main(folder: Path, questions: Path, train: Path | None) -> None:
         asked = ask(folder, read_questions(questions))
         articles = ask_articles(_withheld(train), Path(scratch, "articles")) if train else []
     fits = {
-        fold: fit([each for each in asked if each.fold != fold], articles) if train else ()
-        for fold in {each.fold for each in asked}
+        fold: fit([other for other in asked if other.fold != fold], articles) if train else ()
+        for fold in {question.fold for question in asked}
     }
-    counts = Counter(name for each in asked for name in outcomes(each, *fits[each.fold]))
+    counts = Counter(
+        name for question in asked for name in outcomes(question, *fits[question.fold])
+    )
     print_json(dict(sorted(counts.items())))
     if train:
         weights, no_answer = fit(asked, articles)

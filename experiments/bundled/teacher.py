@@ -37,7 +37,7 @@ def _label(examples: Sequence[Example]) -> dict[str, np.ndarray]:
     """An example with no answer, or too long for the teacher to read whole, gets no label."""
     characters = np.zeros((len(examples), 2, KEPT), np.int32)
     logits = np.full(characters.shape, -np.inf, np.float16)
-    if not (answered := [row for row, each in enumerate(examples) if each.answers]):
+    if not (answered := [row for row, example in enumerate(examples) if example.answers]):
         return {"characters": characters, "logits": logits}
     tokenizer, model = _teacher()
     encoded = {
@@ -49,10 +49,10 @@ def _label(examples: Sequence[Example]) -> dict[str, np.ndarray]:
     for first in range(0, len(rows), _BATCH_SIZE):
         batch = rows[first : first + _BATCH_SIZE]
         ids = {"input_ids": [encoded[row].ids for row in batch]}
-        found = model(
+        outputs = model(
             **tokenizer.pad(ids, pad_to_multiple_of=8, return_tensors="pt").to(model.device)
         )
-        starts, ends = (each.float().cpu().numpy() for each in found[:2])
+        starts, ends = (logits.float().cpu().numpy() for logits in outputs[:2])
         for row, *both in zip(batch, starts, ends, strict=True):
             passage = np.flatnonzero([side == 1 for side in encoded[row].sequence_ids])
             edges = np.array(encoded[row].offsets) - [0, 1]  # each token's first and last character

@@ -53,11 +53,11 @@ def f1_by_format(
 ) -> Iterator[tuple[str, float]]:
     """On the first ten articles, which LibreOffice converts in the folder `scratch`."""
     titles = list(articles_of(examples))[:10]
-    examples = [each for each in examples if each.title in titles]
+    examples = [example for example in examples if example.title in titles]
     pages = []
     for file in write_articles(examples, scratch / "txt").values():
         paragraphs = file.read_text(encoding="utf-8").split("\n\n")
-        body = "".join(f"<text:p>{html.escape(each)}</text:p>" for each in paragraphs)
+        body = "".join(f"<text:p>{html.escape(paragraph)}</text:p>" for paragraph in paragraphs)
         pages.append(scratch / f"{file.stem}.fodt")
         pages[-1].write_text(_PAGE.format("urn:oasis:names:tc:opendocument:xmlns", body), "utf-8")
     for kind in ("txt", "pdf", "docx"):
@@ -68,9 +68,9 @@ def f1_by_format(
         yield kind, carc_reader.score(examples, answers)["f1"]
 
 
-def is_right(example: Example, found: Answer) -> bool:
+def is_right(example: Example, answer: Answer) -> bool:
     """Punctuation parts words here, as it does in a path, a price or a range."""
-    got, *golds = (re.sub(r"\W", " ", each) for each in (found.answer, *example.answers))
+    got, *golds = (re.sub(r"\W", " ", text) for text in (answer.answer, *example.answers))
     return (
         bool(golds) and question_scores(replace(example, answers=tuple(golds)), got).f1 >= RIGHT_F1
     )

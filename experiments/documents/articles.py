@@ -10,9 +10,9 @@ from carc_reader import Example
 def articles_of(examples: Sequence[Example]) -> dict[str, str]:
     """Each title's passages, with an empty line between."""
     passages: dict[str, dict[str, None]] = defaultdict(dict)
-    for each in examples:
-        passages[each.title][each.context] = None
-    return {title: "\n\n".join(own) for title, own in passages.items()}
+    for example in examples:
+        passages[example.title][example.context] = None
+    return {title: "\n\n".join(contexts) for title, contexts in passages.items()}
 
 
 def write_articles(examples: Sequence[Example], folder: Path) -> dict[str, Path]:

@@ -17,13 +17,16 @@ _NOTHING = -1e3  # the sum of a place that no candidate fills
 def fit(*sets: Sequence[Asked]) -> tuple[Signs, float]:
     """First the weights that best pick a right candidate where there is one. Then the sum of "no
     answer" with which the best one's score is its chance. Each set counts alike."""
-    asked = [each for own in sets for each in own if each.candidates]
-    shares = np.array([1 / len(own) for own in sets for each in own if each.candidates])
+    asked = [question for questions in sets for question in questions if question.candidates]
+    shares = np.array(
+        [1 / len(questions) for questions in sets for question in questions if question.candidates]
+    )
     signs = np.zeros((len(asked), max(len(x.right) for x in asked), len(Signs._fields)))
     filled, right = np.zeros((2, *signs.shape[:2]), bool)
-    for row, (_, found, truths) in enumerate(asked):
-        own = row, slice(len(found))
-        signs[own], filled[own], right[own] = [each for _, each in found], True, truths
+    for row, (_, candidates, truths) in enumerate(asked):
+        slots = row, slice(len(candidates))
+        signs[slots] = [its_signs for _, its_signs in candidates]
+        filled[slots], right[slots] = True, truths
 
     def picking_loss(weights: np.ndarray) -> float:
         every, good = (
@@ -32,10 +35,10 @@ def fit(*sets: Sequence[Asked]) -> tuple[Signs, float]:
         return shares @ ((every - good) * right.any(axis=1)) + _RIDGE * weights @ weights
 
     weights = Signs(*minimize(picking_loss, np.zeros(signs.shape[2])).x.round(2).tolist())
-    best = [ranked(each.candidates, weights, _NOTHING)[0] for each in asked]
+    best = [ranked(question.candidates, weights, _NOTHING)[0] for question in asked]
     were_right = np.array([is_right(x.example, y) for x, y in zip(asked, best, strict=True)])
     totals = logsumexp(np.where(filled, signs @ weights, _NOTHING), 1)
-    unopposed = np.array([each.score for each in best])
+    unopposed = np.array([evidence.score for evidence in best])
 
     def chance_loss(no_answer: float) -> float:
         chances = (unopposed / (1 + np.exp(no_answer - totals))).clip(1e-6, 1 - 1e-6)

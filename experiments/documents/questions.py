@@ -32,10 +32,10 @@ class Asked(NamedTuple):
 
 def ask(folder: Path, examples: Sequence[Example]) -> list[Asked]:
     (index := Index([folder])).refresh()
-    found = candidates(index, carc_reader.load(), [each.question for each in examples])
+    per_question = candidates(index, carc_reader.load(), [example.question for example in examples])
     return [
-        Asked(example, own, [is_right(example, each) for each, _ in own])
-        for example, own in zip(examples, found, strict=True)
+        Asked(example, offered, [is_right(example, evidence) for evidence, _ in offered])
+        for example, offered in zip(examples, per_question, strict=True)
     ]
 
 
@@ -43,8 +43,8 @@ def outcomes(asked: Asked, *fitted: Any) -> Iterator[str]:
     """What the question adds one to. `fitted` replaces the shipped numbers."""
     first = ranked(asked.candidates, *fitted)[:3]
     golds = [gold.casefold() for gold in asked.example.answers]
-    own = [x.sentence.casefold() for x in first if Path(x.source).name == asked.example.title]
-    if any(gold in sentence for gold in golds for sentence in own):
+    sentences = [x.sentence.casefold() for x in first if Path(x.source).name == asked.example.title]
+    if any(gold in sentence for gold in golds for sentence in sentences):
         yield "in three sentences"
     for best in first[:1]:
         verdict = "right" if is_right(asked.example, best) else "wrong"

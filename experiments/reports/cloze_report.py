@@ -31,10 +31,10 @@ def write(
     paper = dict(zip(ROWS, map(Estimate.bare, benchmark.paper), strict=False))
 
     def measured(label: str) -> dict[str, Figure]:
-        found = {_ACCURACY: Figure(ours[label])} if label in ours else {}
+        entries = {_ACCURACY: Figure(ours[label])} if label in ours else {}
         if label in (AVERAGE, GREEDY) and label in ours:
-            found["Δ single"] = Figure(ours[label] - ours[SINGLE], "+.1f")
-        return found | ({"The paper": Figure(paper[label])} if label in paper else {})
+            entries["Δ single"] = Figure(ours[label] - ours[SINGLE], "+.1f")
+        return entries | ({"The paper": Figure(paper[label])} if label in paper else {})
 
     rows: list[Row] = [{"Row": label, _ACCURACY: "not run", **measured(label)} for label in ROWS]
     numbers: list[Numbers] = [
@@ -42,14 +42,14 @@ def write(
         for label in ROWS
     ]
     models: list[Row] = []
-    for label, own in runs.items():
-        status = own[0]["status"] if own else "not run"
+    for label, of_row in runs.items():
+        status = of_row[0]["status"] if of_row else "not run"
         models.append({"Row": label, _ACCURACY: status, **measured(label)})
-        if own:
-            sizes = "{embedding_dim}, {units}, {learning_rate}".format_map(own[0]["settings"])
+        if of_row:
+            sizes = "{embedding_dim}, {units}, {learning_rate}".format_map(of_row[0]["settings"])
             models[-1]["Embedding, units, rate"] = sizes
         validation = {}
-        if best := own and own[0].get("best"):
+        if best := of_row and of_row[0].get("best"):
             validation = {"Validation": best["dev"]["accuracy"], "Best step": best["step"]}
             models[-1]["Validation"] = f"{best['dev']['accuracy']:.1f} at step {best['step']:,}"
         numbers.append({"Row": label, "Status": status, **measured(label), **validation})

@@ -49,10 +49,10 @@ def dots(panels: Mapping[str, Sequence[Dot]], names: Mapping[str, str]) -> Figur
     rows = list(dict.fromkeys(dot.row for dot in first))
     picture, legend = Figure(figsize=(WIDTH, 0.9 + 0.36 * len(rows))), {}
     grid = picture.subplots(1, len(panels), sharey=True, squeeze=False)
-    for axes, (measure, own) in zip(grid[0], panels.items(), strict=True):
-        for dot in own:
+    for axes, (measure, panel_dots) in zip(grid[0], panels.items(), strict=True):
+        for dot in panel_dots:
             place = float(rows.index(dot.row))
-            if sum(other.row == dot.row for other in own) > 1:
+            if sum(other.row == dot.row for other in panel_dots) > 1:
                 place += -0.2 if dot.whose == OURS else 0.2
             legend[names.get(dot.whose, dot.whose)] = _draw_dot(axes, dot, place)
         if measure.startswith("Δ"):
@@ -67,7 +67,7 @@ def dots(panels: Mapping[str, Sequence[Dot]], names: Mapping[str, str]) -> Figur
 
 def curves(experiment: Experiment, runs: Mapping[str, list[Record]]) -> Figure | None:
     """Dev scores against steps. None if no run has two of them."""
-    every = [run for own in runs.values() for run in own]
+    every = [run for records in runs.values() for run in records]
     if all(len(evaluations(run)) < 2 for run in every):
         return None
     lines = [line for run in every for line in evaluations(run)]
@@ -82,8 +82,11 @@ def curves(experiment: Experiment, runs: Mapping[str, list[Record]]) -> Figure |
         rows = [row for row in experiment.rows if row.panel == panel]
         for column, (axes, (key, measure)) in enumerate(zip(pair, _CURVES.items(), strict=True)):
             for row in rows:
-                for own in map(evaluations, runs[row.label]):
-                    points = [line["step"] for line in own], [line["dev"][key] for line in own]
+                for evaluated in map(evaluations, runs[row.label]):
+                    points = (
+                        [line["step"] for line in evaluated],
+                        [line["dev"][key] for line in evaluated],
+                    )
                     (ours[row.label],) = axes.plot(*points, color=colours[row.label], linewidth=1.4)
             others |= _draw_levels(axes, experiment, column)
             axes.set(xlabel="Step", ylabel=f"Dev {measure}", title=panel, xlim=(0, 1.04 * last))

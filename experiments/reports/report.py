@@ -34,7 +34,9 @@ def write_report(folder: Path) -> str:
     for label, cells in () if is_cloze else _unfinished(sweep, folder.parent).items():
         runs[label] += map(_so_far, cells)
     title, *rest = (cloze_report if is_cloze else squad_report).write(sweep, runs, folder)
-    changed = [label for label, own in runs.items() if any(map(fingerprints.has_changed, own))]
+    changed = [
+        label for label, records in runs.items() if any(map(fingerprints.has_changed, records))
+    ]
     warning = (
         "**The code has changed what these models compute since they were trained:** "
         f"{as_text(', '.join(changed))}. The table's own command trains them afresh."
@@ -90,11 +92,11 @@ def _record_paths(sweep: records.Record, runs: Path) -> dict[str, list[Path]]:
 
 def _unfinished(sweep: records.Record, runs: Path) -> dict[str, list[RunFolder]]:
     """The cells that have dev scores and no record yet."""
-    found = {}
+    evaluated = {}
     for label, names in sweep["cells"].items():
         cells = (folder_of(x, runs) for x in names if not records.record_path(runs, x).exists())
-        found[label] = [cell for cell in cells if any("dev" in x for x in cell.read_history())]
-    return found
+        evaluated[label] = [cell for cell in cells if any("dev" in x for x in cell.read_history())]
+    return evaluated
 
 
 def _so_far(cell: RunFolder) -> records.Record:

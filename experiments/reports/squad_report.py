@@ -26,9 +26,9 @@ def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
     earlier = method.earlier_recipe(experiment, sweep, runs)
     experiment = experiment.with_rows(list(runs))
     whole = {
-        label: own
-        for label, own in runs.items()
-        if [run["status"] for run in own] == ["finished"] * len(sweep["seeds"])
+        label: records
+        for label, records in runs.items()
+        if [run["status"] for run in records] == ["finished"] * len(sweep["seeds"])
     }
     measured = {label: _measured(experiment, label, whole) for label in whole}
     caveats = verdicts.caveats(experiment, sweep, runs)
@@ -36,7 +36,7 @@ def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
     ours, published = _rows(experiment, runs, measured), _published_rows(experiment)
     caption = _caption(experiment, sweep, earlier, caveats)
     latex.write([ours, published], caption, folder.name, folder / "table.tex")
-    by_seed = {label: _by_seed(own) for label, own in whole.items() if len(own) > 1}
+    by_seed = {label: _by_seed(records) for label, records in whole.items() if len(records) > 1}
     writing.write_csv(_numbers(experiment, runs, measured, by_seed), folder / "table.csv")
     writing.write_csv(_curve_numbers(runs), folder / "curves.csv")
     with pictures.styled():
@@ -60,7 +60,7 @@ def write(sweep: Record, runs: Runs, folder: Path) -> list[str]:
         writing.markdown([*ours, *published]),
         "Figures are the last step's, on dev unless marked, with 95% bootstrap intervals over "
         f"questions and seeds. Differences are paired. {as_text(experiment.note)}".strip(),
-        writing.markdown([{"Row": label, **own} for label, own in by_seed.items()])
+        writing.markdown([{"Row": label, **entries} for label, entries in by_seed.items()])
         if by_seed
         else "",
         "A spread is the seeds' standard deviation." if by_seed else "",
@@ -85,33 +85,35 @@ def _caption(experiment: Experiment, sweep: Record, earlier: str, caveats: str) 
 
 
 def _measured(experiment: Experiment, label: str, whole: Runs) -> dict[str, Figure]:
-    own, found = whole[label], {}
+    records, entries = whole[label], {}
     for measure in experiment.columns:
         # Not every stored record has capped answers.
-        if not measure.startswith("capped") or all(measure in run["questions"] for run in own):
-            found[measure] = Figure(estimate(own, measure), style_of(measure))
+        if not measure.startswith("capped") or all(measure in run["questions"] for run in records):
+            entries[measure] = Figure(estimate(records, measure), style_of(measure))
     has_base = experiment.base in whole and label != experiment.base
     if has_base and not verdicts.unlike([label, experiment.base], whole):
         for name, measure in zip(_GAINS, _SCORES, strict=True):
-            gain = estimate(own, measure) - estimate(whole[experiment.base], measure)
-            found[name] = Figure(gain, "+.1f")
-    return found
+            gain = estimate(records, measure) - estimate(whole[experiment.base], measure)
+            entries[name] = Figure(gain, "+.1f")
+    return entries
 
 
-def _by_seed(own: list[Record]) -> dict[str, Figure]:
+def _by_seed(records: list[Record]) -> dict[str, Figure]:
     """Each seed's EM and F1, and their spread."""
-    found = {}
+    entries = {}
     for measure in _SCORES:
-        scores = {run["settings"]["seed"]: unpack(run["questions"][measure]).mean() for run in own}
+        scores = {
+            run["settings"]["seed"]: unpack(run["questions"][measure]).mean() for run in records
+        }
         for seed, score in scores.items():
-            found[f"{measure} seed {seed}"] = Figure(Estimate.bare(score))
-        found[f"{measure} spread"] = Figure(Estimate.bare(stdev(scores.values())), ".2f")
-    return found
+            entries[f"{measure} seed {seed}"] = Figure(Estimate.bare(score))
+        entries[f"{measure} spread"] = Figure(Estimate.bare(stdev(scores.values())), ".2f")
+    return entries
 
 
-def _stopped_at(own: list[Record]) -> list[int]:
+def _stopped_at(records: list[Record]) -> list[int]:
     """The last steps of the runs that stopped by themselves."""
-    ends = ((run["history"][-1]["step"], run) for run in own if run["status"] == "finished")
+    ends = ((run["history"][-1]["step"], run) for run in records if run["status"] == "finished")
     return [
         step
         for step, run in ends
@@ -151,15 +153,15 @@ def _bare(names: tuple[str, str], pair: tuple[float, float] | None) -> dict[str,
     return {name: Figure(Estimate.bare(x)) for name, x in zip(names, pair or (), strict=False)}
 
 
-def _best(own: list[Record]) -> tuple[float, float, list[int]]:
+def _best(records: list[Record]) -> tuple[float, float, list[int]]:
     """The mean EM and F1 of each seed's best step, and those steps."""
-    best = [max(evaluations(run), key=lambda line: line["dev"]["f1"]) for run in own]
+    best = [max(evaluations(run), key=lambda line: line["dev"]["f1"]) for run in records]
     em, f1 = (fmean(line["dev"][name] for line in best) for name in ("exact_match", "f1"))
     return em, f1, [line["step"] for line in best]
 
 
-def _best_in_words(own: list[Record]) -> str:
-    em, f1, steps = _best(own)
+def _best_in_words(records: list[Record]) -> str:
+    em, f1, steps = _best(records)
     return f"{em:.1f} / {f1:.1f} at {', '.join(f'{step:,}' for step in steps)}"
 
 
@@ -191,8 +193,8 @@ def _curve_numbers(runs: Runs) -> list[Numbers]:
     return [
         {"Row": label, "seed": run["settings"]["seed"], "step": line["step"]}
         | {"EM": line["dev"]["exact_match"], "F1": line["dev"]["f1"]}
-        for label, own in runs.items()
-        for run in own
+        for label, records in runs.items()
+        for run in records
         for line in evaluations(run)
     ]
 
@@ -204,7 +206,11 @@ def _dots(experiment: Experiment, measured: dict[str, dict[str, Figure]]) -> dic
     if gains and experiment.base in measured:
         names, published = _GAINS, gains
     return {
-        name: [Dot(row, OURS, own[name].estimate) for row, own in measured.items() if name in own]
+        name: [
+            Dot(row, OURS, entries[name].estimate)
+            for row, entries in measured.items()
+            if name in entries
+        ]
         + [Dot(row, whose, Estimate.bare(pair[at])) for row, whose, pair in published]
         for at, name in enumerate(names)
     }

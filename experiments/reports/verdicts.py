@@ -32,56 +32,58 @@ def unlike(labels: Iterable[str], runs: Runs) -> str:
 def judge(claim: Claim, whole: Runs, sweep: Record) -> Row:
     """`whole` has the rows whose every seed has finished."""
     row: Row = {"Claim" if "declared" in sweep else "The paper's claim": claim.text}
-    labels = [each for each in (claim.row, *claim.than) if isinstance(each, str)]
+    labels = [side for side in (claim.row, *claim.than) if isinstance(side, str)]
     if any(label not in whole for label in labels):
         return row | {"Our runs": "can't tell: a row diverged or has not finished"}
     if differing := unlike(labels, whole):
         return row | {"Our runs": f"no verdict: the runs differ in their {differing}"}
-    own = estimate(whole[claim.row], claim.measure)
+    ours = estimate(whole[claim.row], claim.measure)
     differences = [
-        own - (estimate(whole[other], claim.measure) if isinstance(other, str) else other)
+        ours - (estimate(whole[other], claim.measure) if isinstance(other, str) else other)
         for other in claim.than
     ]
-    found = verdict(claim, differences, len(sweep["seeds"]))
+    outcome = verdict(claim, differences, len(sweep["seeds"]))
     if not _is_full(sweep):
         # Rows of equal length can be compared early. A figure of a finished run can't.
-        between_rows = all(isinstance(each, str) for each in claim.than)
-        leaning = f"; so far it {_LEANINGS.get(found, 'is within the noise')}"
-        found = f"too short to tell{leaning if between_rows else ''}"
+        between_rows = all(isinstance(side, str) for side in claim.than)
+        leaning = f"; so far it {_LEANINGS.get(outcome, 'is within the noise')}"
+        outcome = f"too short to tell{leaning if between_rows else ''}"
     shown = "; ".join(
         f"{Figure(difference, '+' + style_of(claim.measure))} against {other}"
         for difference, other in zip(differences, claim.than, strict=True)
     )
-    if own.is_bare:  # with no interval, its difference from a threshold would say no more
-        shown = f"{Figure(own)}, where {claim.than[0]} counts"
-    return row | {"Our runs": found, "Evidence": f"{claim.measure}: {shown}"}
+    if ours.is_bare:  # with no interval, its difference from a threshold would say no more
+        shown = f"{Figure(ours)}, where {claim.than[0]} counts"
+    return row | {"Our runs": outcome, "Evidence": f"{claim.measure}: {shown}"}
 
 
 def caveats(experiment: Experiment, sweep: Record, runs: Runs) -> str:
-    found = []
-    settings = [run["settings"] for own in runs.values() for run in own]
-    optimisers = {(each["optimizer"], each["learning_rate"]) for each in settings}
+    sentences = []
+    settings = [run["settings"] for records in runs.values() for run in records]
+    optimisers = {
+        (used_settings["optimizer"], used_settings["learning_rate"]) for used_settings in settings
+    }
     if optimisers - {_PAPERS_OPTIMISER} and experiment.name != learning_rate.EXPERIMENT.name:
         used = " or ".join(f"{name.capitalize()} at {rate}" for name, rate in sorted(optimisers))
-        found.append(f"These runs use {used}, where the paper names Adadelta at 0.001.")
+        sentences.append(f"These runs use {used}, where the paper names Adadelta at 0.001.")
     if experiment.short_questions and sweep["budget"] == "short":
-        found.append(f"Training is scaled down to {experiment.short_questions:,} questions.")
+        sentences.append(f"Training is scaled down to {experiment.short_questions:,} questions.")
     if sweep["budget"] == "smoke":
-        found.append("A smoke run tests the code on a tiny model. Its figures mean nothing.")
+        sentences.append("A smoke run tests the code on a tiny model. Its figures mean nothing.")
     elif not _is_full(sweep):
-        found.append(
+        sentences.append(
             f"The paper trains for {PAPER_STEPS:,} steps. After {sweep['steps']:,}, a table shows "
             "which model starts faster, not which ends better."
         )
     if len(sweep["seeds"]) == 1:
-        found.append("With one seed, the intervals leave out the spread between seeds.")
+        sentences.append("With one seed, the intervals leave out the spread between seeds.")
     if len(sweep["seeds"]) < statistics.ENOUGH_SEEDS and len(runs) > 1:
-        found.append(
+        sentences.append(
             f"With under {statistics.ENOUGH_SEEDS} seeds, a difference between rows counts only if "
             f"it also clears a run-to-run margin: {statistics.SCORE_MARGIN:g} point of EM or F1, "
             f"or {statistics.LOSS_MARGIN:g} of loss."
         )
-    return " ".join(found)
+    return " ".join(sentences)
 
 
 def _data_of(run: Record) -> str:

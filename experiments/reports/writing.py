@@ -21,7 +21,7 @@ class Figure:
     style: str = ".1f"
 
     def __str__(self) -> str:
-        value, low, high = (format(each, self.style) for each in self.numbers())
+        value, low, high = (format(number, self.style) for number in self.numbers())
         return value if self.estimate.is_bare else f"{value} [{low}, {high}]"
 
     def numbers(self) -> tuple[float, float, float]:

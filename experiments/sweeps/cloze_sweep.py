@@ -149,7 +149,7 @@ class ClozeWorkload:
             [reading.opinions(reader, corpus) for reader in readers]
             for corpus in (self.dev, self.test)
         )
-        singles = np.array([reading.marks(each, self.test) for each in on_test])
+        singles = np.array([reading.marks(opinions, self.test) for opinions in on_test])
         top = choose(on_dev, self.dev, "top-mean")
         members, marks = {SINGLE: top[:1]}, {SINGLE: singles[top[0]]}
         if len(cells) > 1:
@@ -162,7 +162,7 @@ class ClozeWorkload:
         marks[WORD_DISTANCE] = reading.marks(baselines.word_distance(self.test), self.test)
         marks[FREQUENCY] = reading.marks(baselines.frequency(self.test), self.test)
         draw_accuracy(marks, self.test, out)
-        marks |= {cell.label: own for cell, own in zip(cells, singles, strict=True)}
+        marks |= {cell.label: its_marks for cell, its_marks in zip(cells, singles, strict=True)}
         return {
             "members": {row: [cells[at].label for at in taken] for row, taken in members.items()},
             "marks": {row: records.pack(100 * values) for row, values in marks.items()},

@@ -68,7 +68,7 @@ def _own_folder(runs: Path, name: str, sweep: records.Record) -> Path:
             if all(held[key] == sweep.get(key) for key in _TELLING if key in held):
                 return folder
     later = (runs / f"{name}-v{number}" for number in itertools.count(2))
-    return next(each for each in itertools.chain([runs / name], later) if not each.exists())
+    return next(folder for folder in itertools.chain([runs / name], later) if not folder.exists())
 
 
 def _row_names(cells: Sequence[Cell]) -> list[str]:

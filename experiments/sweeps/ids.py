@@ -38,7 +38,8 @@ _FIXED = {
 def id_of(settings: TrainingSettings, workload: object) -> str:
     """`workload` is a version of the architecture, and digests of the data."""
     # The default stands in for a setting of someone's own, until they list it above.
-    left_out_at = {each.name: each.default for each in dataclasses.fields(settings)} | LEFT_OUT_AT
+    defaults = {setting.name: setting.default for setting in dataclasses.fields(settings)}
+    left_out_at = defaults | LEFT_OUT_AT
     counted = {
         name: value
         for name, value in (_FIXED[settings.reader] | settings.identity()).items()

@@ -67,8 +67,8 @@ def folder_of(name: str, runs: Path) -> RunFolder:
     """By a cell's name. A run can't go backwards, so a budget that it has passed gets a folder of
     its own."""
     cell_id, _, steps = name.rpartition("-")
-    shared, own = (RunFolder(runs / "cells" / each) for each in (cell_id, name))
-    return own if own.path.exists() or shared.steps_taken() > int(steps) else shared
+    shared, separate = (RunFolder(runs / "cells" / folder_name) for folder_name in (cell_id, name))
+    return separate if separate.path.exists() or shared.steps_taken() > int(steps) else shared
 
 
 def _list_cells(cells: Sequence[Cell], runs: Path) -> None:

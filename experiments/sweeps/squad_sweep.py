@@ -148,7 +148,7 @@ class SquadWorkload:
             "data_digest": self._data_digest,
             "fingerprint": fingerprints.of(run.model.settings),
             "questions": {name: records.pack(values) for name, values in figures.items()},
-            "answers": {each.id: text for each, text in zip(self.dev, on_dev, strict=True)},
+            "answers": {example.id: text for example, text in zip(self.dev, on_dev, strict=True)},
         }
 
 
@@ -159,7 +159,7 @@ def _sample(examples: list[Example], count: int) -> list[Example]:
 
 def _answers(model: CARC, examples: list[Example]) -> list[str]:
     """In order, since questions may share an id."""
-    return [found.answer for found in model.answer_all(examples, min_score=0)]
+    return [given.answer for given in model.answer_all(examples, min_score=0)]
 
 
 def _capped(model: CARC, examples: list[Example], answers: list[str]) -> list[str]:

@@ -23,8 +23,8 @@ MEASURES = (
 def scores_in(text: str, sign: str = "") -> tuple[float, float] | None:
     """The EM and F1 of a text such as "72.9 / 81.8", if that is what it is."""
     number = rf"({sign}\d+(?:\.\d+)?)"
-    found = re.fullmatch(rf"{number} ?/ ?{number}", text.strip())
-    return (float(found[1]), float(found[2])) if found else None
+    match = re.fullmatch(rf"{number} ?/ ?{number}", text.strip())
+    return (float(match[1]), float(match[2])) if match else None
 
 
 def gains_in(text: str) -> tuple[float, float] | None:
@@ -104,6 +104,6 @@ class Experiment:
 
     @classmethod
     def from_record(cls, fields: dict[str, Any]) -> Self:
-        own: dict[str, Any] = dict(fields, rows=[Row(**row) for row in fields["rows"]])
-        own["claims"] = [Claim(**claim) for claim in fields["claims"]]
-        return cls(**own)
+        arguments: dict[str, Any] = dict(fields, rows=[Row(**row) for row in fields["rows"]])
+        arguments["claims"] = [Claim(**claim) for claim in fields["claims"]]
+        return cls(**arguments)

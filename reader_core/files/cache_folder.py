@@ -28,7 +28,7 @@ def cache_folder() -> Path:
 def prepared_files(folder: Path) -> dict[Path, str]:
     """The files of prepared data, and the kind of each."""
     named = ((path, _PREPARED.fullmatch(path.name)) for path in sorted(folder.glob("*.h5")))
-    return {path: found[1] for path, found in named if found}
+    return {path: match[1] for path, match in named if match}
 
 
 def make_private(folder: Path) -> None:

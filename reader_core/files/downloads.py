@@ -119,8 +119,8 @@ def _append_the_rest(part: Path, url: str, bar: Progress) -> int | None:
             first, size = 0, response.headers.get("Content-Length", "")
             chunks = _unless_a_page(response, part)
         else:
-            found = _RANGE.match(response.headers.get("Content-Range", ""))
-            first, size = (int(found[1]), found[2]) if found else (had, "")
+            match = _RANGE.match(response.headers.get("Content-Range", ""))
+            first, size = (int(match[1]), match[2]) if match else (had, "")
             chunks = response.iter_content(_CHUNK_BYTES)
         if first > had:
             raise _WrongReplyError("the server sends another piece than was asked for")

@@ -45,8 +45,8 @@ def open_onnx(given: object, reader: str) -> tuple[dict[str, Any], Callable[[Inp
     description = json.loads(text)
     if description["reader"] != reader:
         raise other_readers(path, description["reader"])
-    taken = [each.name for each in runtime.get_inputs()]
-    names = [each.name for each in runtime.get_outputs()]
+    taken = [node.name for node in runtime.get_inputs()]
+    names = [node.name for node in runtime.get_outputs()]
 
     def run(inputs: Inputs) -> Inputs:
         outputs = runtime.run(names, {name: inputs[name] for name in taken})

@@ -30,7 +30,10 @@ class Draws(NamedTuple):
 
     def noise(self, width: int) -> np.ndarray:
         """(examples, width) uniform int16, for dropout. A wider row begins as a narrower one."""
-        bits = (each.bit_generator.random_raw(width // 4 + 1) for each in self._generators(_NOISE))
+        bits = (
+            generator.bit_generator.random_raw(width // 4 + 1)
+            for generator in self._generators(_NOISE)
+        )
         return np.stack([row.view(np.int16)[:width] for row in bits])
 
     def seeds(self, count: int) -> np.ndarray:

@@ -48,7 +48,7 @@ def token_spans(text: str, pattern: str = PATTERN, most: float = math.inf) -> np
 
 def as_given(text: str, spans: np.ndarray) -> np.ndarray:
     """Spans of the `visible` text, as spans of the text itself."""
-    hidden = np.fromiter((found.start() for found in _INVISIBLE.finditer(text)), np.int32)
+    hidden = np.fromiter((match.start() for match in _INVISIBLE.finditer(text)), np.int32)
     places = hidden - np.arange(len(hidden))  # in the visible text
     spans[:, 0] += places.searchsorted(spans[:, 0], side="right")
     spans[:, 1] += places.searchsorted(spans[:, 1], side="left")
@@ -60,8 +60,8 @@ def matches(text: str, pattern: str, most: float = math.inf) -> np.ndarray:
     compiled = regex.compile(pattern, regex.MULTILINE | regex.DOTALL)
     pieces = [np.empty((0, 2), np.int32)]
     for piece in _PIECE.finditer(text):
-        found = compiled.finditer(piece[0], timeout=_SECONDS_A_PIECE)
-        pieces.append(_array(each.span() for each in found) + piece.start())
+        in_piece = compiled.finditer(piece[0], timeout=_SECONDS_A_PIECE)
+        pieces.append(_array(match.span() for match in in_piece) + piece.start())
         if (most := most - len(pieces[-1])) < 0:
             break
     return np.concatenate(pieces)
@@ -78,8 +78,8 @@ def is_blank(text: str) -> bool:
 def _whole_characters(text: str, spans: np.ndarray) -> np.ndarray:
     """Widen the tokens to the clusters that they cut, and join those that then overlap."""
     clusters = _array(
-        (found.start(), found.start() + len(found[0].rstrip(_JOINERS)))
-        for found in _CLUSTER.finditer(text)
+        (match.start(), match.start() + len(match[0].rstrip(_JOINERS)))
+        for match in _CLUSTER.finditer(text)
     )
     if not len(clusters) or not len(spans):
         return spans

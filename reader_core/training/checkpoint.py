@@ -91,7 +91,8 @@ def _by_order(model: ReaderModel, optimizer: keras.Optimizer) -> State:
 
 def _loss_scale(optimizer: keras.Optimizer) -> State:
     inner = {id(variable) for variable in inner_optimizer(optimizer).variables}
-    return _numbered("loss_scale", [each for each in optimizer.variables if id(each) not in inner])
+    outer = [variable for variable in optimizer.variables if id(variable) not in inner]
+    return _numbered("loss_scale", outer)
 
 
 def _numbered(group: str, variables: list[keras.Variable]) -> State:

@@ -52,7 +52,10 @@ class FittedModel(StoredModel):
             optimizer = adam if loss is None else "rmsprop"
         if isinstance(metrics, list | tuple):
             ours = self.named_metrics()
-            metrics = [ours.get(each, each) if isinstance(each, str) else each for each in metrics]
+            metrics = [
+                ours.get(metric, metric) if isinstance(metric, str) else metric
+                for metric in metrics
+            ]
         loss = self.own_loss if loss is None else loss
         super().compile(optimizer, loss, loss_weights, metrics, *others, **kwargs)
 

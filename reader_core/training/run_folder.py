@@ -76,13 +76,15 @@ class RunFolder:
             raise self._different([f"the recipe was {begun.request.recipe} and is now {recipe}"])
         asked.update(begun.request.changes if begun.request else ())
         asked.update(["steps"] if "epochs" in asked else [])
-        own = {
+        earlier = {
             name: value for name, value in begun.settings.identity().items() if name not in asked
         }
-        moved = [f"{x}={own[x]}" for x in own if x != "steps" and own[x] != getattr(today, x)]
+        moved = [
+            f"{x}={earlier[x]}" for x in earlier if x != "steps" and earlier[x] != getattr(today, x)
+        ]
         if moved:
             logger.info("%s goes on as it began, with %s", self.path, ", ".join(moved))
-        return dataclasses.replace(today, **own)
+        return dataclasses.replace(today, **earlier)
 
     def model_begun_with(self) -> Path | None:
         """A file with the vocabulary and the frozen vectors that the checkpoint belongs to."""

@@ -75,7 +75,7 @@ def inner_optimizer(optimizer: keras.Optimizer) -> keras.Optimizer:
 
 def weight_averages(optimizer: keras.Optimizer) -> list[keras.Variable]:
     """One for each trainable weight, in their order, if the optimiser keeps any."""
-    return [each for each in optimizer.variables if each.name.endswith("_average")]
+    return [variable for variable in optimizer.variables if variable.name.endswith("_average")]
 
 
 def take_averages(model: keras.Model, optimizer: keras.Optimizer) -> None:

@@ -64,10 +64,10 @@ def _pairs(answers: Any, starts: Any) -> Iterator[Pair]:
 def _detected(detected: Any, context: str) -> Iterator[Pair]:
     """MRQA's spans include their end, and were matched without regard to case."""
     try:
-        for each in detected if isinstance(detected, list | dict) else ():
-            first, last = map(as_start, each["char_spans"][0])
+        for detection in detected if isinstance(detected, list | dict) else ():
+            first, last = map(as_start, detection["char_spans"][0])
             span = "" if first is None or last is None else context[first : last + 1]
-            yield (span if span.lower() == each["text"].lower() else each["text"]), first
+            yield (span if span.lower() == detection["text"].lower() else detection["text"]), first
     except (AttributeError, LookupError, TypeError, ValueError):
         raise InputError('"detected_answers" need "text" and "char_spans"') from None
 
@@ -85,7 +85,7 @@ def parsed(cell: Any) -> Any:
         if cell.startswith(('[{"', '{"')):
             return json.loads(cell)
         # NumPy prints a list without commas, and Python would join ['a' 'b'] into one answer.
-        spelt = _STRING_AND_GAP.sub(lambda found: found[1] + ("," if found[3] else ""), cell)
+        spelt = _STRING_AND_GAP.sub(lambda match: match[1] + ("," if match[3] else ""), cell)
         return ast.literal_eval(_WithoutNumPy().visit(ast.parse(spelt, mode="eval")))
     except (SyntaxError, TypeError, ValueError, IndexError, RecursionError):
         return cell  # a text that only begins like a list

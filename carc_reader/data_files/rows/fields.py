@@ -38,12 +38,12 @@ ANSWER_KEYS = {
 def fields_among(names: tuple[str, ...]) -> dict[str, str]:
     """The name that each field has here. Further answers are the fields answer2, answer3, …"""
     free = {key_of(name): name for name in reversed(names)}
-    found = {}
+    fields = {}
     for field, known in NAMES.items():
         if key := next((key for key in map(key_of, known.split()) if key in free), None):
-            found[field] = free.pop(key)
+            fields[field] = free.pop(key)
     further = (name for name in names if re.fullmatch(r"answer\d+", key_of(name)))
-    return found | {key_of(name): name for name in further if key_of(name) in free}
+    return fields | {key_of(name): name for name in further if key_of(name) in free}
 
 
 def by_field(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -44,19 +44,21 @@ def task_values(task: Mapping[str, Any]) -> dict[str, Any]:
     except (AttributeError, KeyError, TypeError):
         raise InputError('"annotations" need a list as their "result"') from None
     values = {"id": task.get("id")} | task["data"]
-    if answers := [each for results in annotations for each in _answers(results, values)]:
+    if answers := [answer for results in annotations for answer in _answers(results, values)]:
         return _with_answers(values, answers)
     choices = (x.value.get("choices") for results in annotations for x in results)
-    if any(key_of(str(choice)) in _NO_ANSWER for each in choices for choice in listed(each)):
+    if any(key_of(str(choice)) in _NO_ANSWER for ticked in choices for choice in listed(ticked)):
         return _with_answers(values, [])
     return {"answer": None} | values if by_field(values).get("answer") is None else values
 
 
 def flat_rows(records: list[Record]) -> Iterator[Record]:
     """A flat export has a row for each annotator, with the imported values repeated in each."""
-    own = [_marked(values) for _, values in records]
-    replaced = {_imported(values) for (_, values), row in zip(records, own, strict=True) if row}
-    for (place, values), row in zip(records, own, strict=True):
+    marked_rows = [_marked(values) for _, values in records]
+    replaced = {
+        _imported(values) for (_, values), row in zip(records, marked_rows, strict=True) if row
+    }
+    for (place, values), row in zip(records, marked_rows, strict=True):
         if row or "annotation_id" not in values or _imported(values) not in replaced:
             yield place, row or values
 
@@ -76,7 +78,7 @@ def _marked(values: Mapping[str, Any]) -> dict[str, Any] | None:
         if isinstance(span, dict) and "start" in span and "end" in span
     ]
     answers = _answers(results, values) if results else []
-    if answers or any(each.control == key_of(answer) for each in results):
+    if answers or any(result.control == key_of(answer) for result in results):
         return _with_answers(values, answers or None)
     return None
 
@@ -85,11 +87,11 @@ def _answers(results: list[_Result], values: Mapping[str, Any]) -> list[dict[str
     """One annotator's. Of several controls, those that are named for the answer count."""
     context = str(by_field(values).get("context") or "")
     named = [x for x in results if "answer" in x.control and x.value.keys() & {"start", "text"}]
-    spans = [_span(each, values) for each in named or results if "start" in each.value]
+    spans = [_span(result, values) for result in named or results if "start" in result.value]
     if answers := list({repr(span): span for span in spans if span}.values()):
         return answers
     typed = (x.value.get("text") for x in named or results if "start" not in x.value)
-    texts = (as_text("answer", text) for each in typed for text in listed(each))
+    texts = (as_text("answer", text) for entry in typed for text in listed(entry))
     return [{"text": text} for text in texts if text.strip() and (named or text in context)]
 
 

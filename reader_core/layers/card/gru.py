@@ -25,7 +25,9 @@ def bigru(
     """Run a forward and a backward `GRUCell`, each on the features that its `scales` keep."""
     # `value` would round the weights to the layer's precision, and the recurrence is float32.
     rows = [
-        each._value for cell in cells for each in (cell.kernel, cell.bias, cell.recurrent_kernel)
+        weight._value
+        for cell in cells
+        for weight in (cell.kernel, cell.bias, cell.recurrent_kernel)
     ]
     weights = torch.cat(rows).unflatten(0, (2, -1))
     # The kernels check no bounds.
@@ -109,7 +111,7 @@ def _sum_of_outer_products(left: Tensor, right: Tensor, out: Tensor) -> None:
     """(2, n, a), (2, n, b) -> (2, a, b) without its padding."""
     # One long, thin product would leave most of the card idle.
     parts = math.gcd(left.shape[1], 16 if left.shape[2] < 256 else 4)
-    left, right = (each.view(2, parts, -1, each.shape[2]) for each in (left, right))
+    left, right = (factor.view(2, parts, -1, factor.shape[2]) for factor in (left, right))
     products = (left.mT @ right)[:, :, : out.shape[1], : out.shape[2]]
     torch.sum(products, 1, dtype=torch.float32, out=out)
 

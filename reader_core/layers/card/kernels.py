@@ -17,8 +17,13 @@ def launch(
     from cuda.bindings import driver
 
     kernel = _kernel(source, name, torch.cuda.current_device())
-    kinds = tuple(ctypes.c_int if isinstance(each, int) else ctypes.c_void_p for each in arguments)
-    values = tuple(each.data_ptr() if torch.is_tensor(each) else each or 0 for each in arguments)
+    kinds = tuple(
+        ctypes.c_int if isinstance(argument, int) else ctypes.c_void_p for argument in arguments
+    )
+    values = tuple(
+        argument.data_ptr() if torch.is_tensor(argument) else argument or 0
+        for argument in arguments
+    )
     stream = driver.CUstream(torch.cuda.current_stream().cuda_stream)
     _checked(
         driver.cuLaunchKernel(kernel, *blocks, 1, threads, 1, 1, 0, stream, (values, kinds), 0)

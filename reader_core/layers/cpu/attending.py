@@ -17,9 +17,11 @@ def attend(
 ) -> None:
     """Sets the rows' part of `products`, or adds to it. `weights` is (batch, time, values)."""
     for row in rows.numbers:
-        (times, places), (each, value_places) = _tokens(rows, row), _tokens(value_rows, row)
-        own = right(projected, value_places, False)
-        multiply((weights[row], times, each), own, (products, places), adding, products[:0])
+        (times, places), (each_value, value_places) = _tokens(rows, row), _tokens(value_rows, row)
+        row_values = right(projected, value_places, False)
+        multiply(
+            (weights[row], times, each_value), row_values, (products, places), adding, products[:0]
+        )
 
 
 @compiled
@@ -34,15 +36,15 @@ def attend_back(
     """Adds to `d_weights`, and turns the rows' part of `projected` into its gradient."""
     each_gate, nothing = np.arange(d_products.shape[1]), d_products[:0]
     for row in rows.numbers:
-        (times, places), (each, value_places) = _tokens(rows, row), _tokens(value_rows, row)
-        turned = right(transpose(projected[value_places[0] :][: len(each)]), each_gate, False)
-        found = empty(len(times), padded_width(len(each)))
-        multiply((d_products, places, each_gate), turned, (found, times), False, nothing)
+        (times, places), (each_value, value_places) = _tokens(rows, row), _tokens(value_rows, row)
+        turned = right(transpose(projected[value_places[0] :][: len(each_value)]), each_gate, False)
+        d_row_weights = empty(len(times), padded_width(len(each_value)))
+        multiply((d_products, places, each_gate), turned, (d_row_weights, times), False, nothing)
         for time in range(len(times)):
-            for n in range(len(each)):
-                d_weights[row, time, n] += found[time, n]
-        d_own, result = right(d_products, places, False), (projected, value_places)
-        multiply_transposed((weights[row], times, each), d_own, result, False, nothing)
+            for n in range(len(each_value)):
+                d_weights[row, time, n] += d_row_weights[time, n]
+        d_row, result = right(d_products, places, False), (projected, value_places)
+        multiply_transposed((weights[row], times, each_value), d_row, result, False, nothing)
 
 
 @inner

@@ -51,12 +51,12 @@ def bigru(
 
         def gradient(d_outputs: Tensor) -> list[Tensor]:
             given = [tf.convert_to_tensor(d_outputs), *saved, *plan, *inputs]
-            found = zip(_calling(_backward, given, len(inputs)), inputs, strict=True)
-            return [tf.ensure_shape(own, each.shape) for own, each in found]
+            pairs = zip(_calling(_backward, given, len(inputs)), inputs, strict=True)
+            return [tf.ensure_shape(d_input, tensor.shape) for d_input, tensor in pairs]
 
         return outputs, gradient
 
-    outputs = run(kernels, *others, *(tf.cast(each, tf.float32) for each in arrays))
+    outputs = run(kernels, *others, *(tf.cast(array, tf.float32) for array in arrays))
     return tf.reshape(outputs, (batch_size, *([width] if return_sequences else []), 2 * units))
 
 
@@ -66,14 +66,14 @@ def _padded_weights(cells: Sequence[keras.layers.GRUCell]) -> list[Tensor]:
     gates = 3 * (units + spare)
 
     def padded(pair: Sequence[keras.Variable], spare_rows: int) -> Tensor:
-        both = tf.stack([each.value for each in pair])
+        both = tf.stack([weight.value for weight in pair])
         thirds = tf.reshape(both, (2, -1, 3, units))
         thirds = tf.pad(thirds, ((0, 0), (0, spare_rows), (0, 0), (0, spare)))
         both = tf.reshape(thirds, (2, -1, gates))
         return tf.pad(both, ((0, 0), (0, 0), (0, padded_width(gates) - gates)))
 
     pairs = zip(*(cell.weights for cell in cells), strict=True)
-    return [tf.cast(each, tf.float32) for each in map(padded, pairs, (0, spare, 0))]
+    return [tf.cast(weight, tf.float32) for weight in map(padded, pairs, (0, spare, 0))]
 
 
 def _calling(function: Callable, inputs: list[Tensor], outputs: int) -> list[Tensor]:
@@ -95,9 +95,9 @@ def _problem(
     pieces = list(map(passes.Piece, arrays[4::2], counts, arrays[5::2]))
     problem = passes.Problem(bool(bfloat16), int(cores), pieces, lengths, *arrays[:4])
     fits = problem.features[-1].stop == problem.kernels.shape[1]
-    for values, own, weights in pieces:
-        needs: list[tuple[Array, tuple]] = [(values, (own.max(),))]
-        needs += [(weights, (lengths.max(), own.max()))] if weights.size else []
+    for values, value_counts, weights in pieces:
+        needs: list[tuple[Array, tuple]] = [(values, (value_counts.max(),))]
+        needs += [(weights, (lengths.max(), value_counts.max()))] if weights.size else []
         for array, sizes in needs:
             fits &= len(array) == len(lengths) and all(map(operator.le, sizes, array.shape[1:]))
     if not fits:

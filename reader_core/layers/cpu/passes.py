@@ -59,8 +59,8 @@ class Problem(NamedTuple):
         masks, kernel = self.masks[direction], self.kernels[direction]
         owners = zip(self.pieces, self.features, strict=True)
         return [
-            Input(each.values, masks[:, own].copy(), kernel[own], self.bfloat16)
-            for each, own in owners
+            Input(piece.values, masks[:, columns].copy(), kernel[columns], self.bfloat16)
+            for piece, columns in owners
         ]
 
     def factor(self, matrix: Array) -> Right:
@@ -76,17 +76,19 @@ def forward(problem: Problem, width: int, real_units: int) -> tuple[Array, ...]:
     kernels = [problem.factor(kernel[:real_units]) for kernel in problem.recurrent_kernels]
 
     def run(direction: int, rows: Rows) -> None:
-        own = Saved(*(each[direction] for each in saved))
+        one_way = Saved(*(array[direction] for array in saved))
         for number, (piece, given) in enumerate(
             zip(problem.pieces, inputs[direction], strict=True)
         ):
             if piece.weights.size:
                 value_rows, projected = piece.projected(rows, given)
-                attending.attend(rows, value_rows, piece.weights, projected, own.gates, number > 0)
+                attending.attend(
+                    rows, value_rows, piece.weights, projected, one_way.gates, number > 0
+                )
             else:
-                projection.project(rows, given, own.gates, number > 0)
+                projection.project(rows, given, one_way.gates, number > 0)
         kernel, bias = kernels[direction], problem.biases[direction]
-        recurrence.scan(rows, bool(direction), kernel, bias, own, outputs)
+        recurrence.scan(rows, bool(direction), kernel, bias, one_way, outputs)
 
     _for_each_scan(run, problem)
     return outputs, *saved
@@ -96,17 +98,19 @@ def backward(problem: Problem, saved: Sequence[Array], d_outputs: Array) -> list
     """The gradients of the three weights, and then of each piece's values and weights."""
     d_products = _empty(*saved[0].shape)
     d_products[:, :, 3 * problem.recurrent_kernels.shape[1] :] = 0  # the gates' padding
-    transposed = [problem.factor(matrices.transpose(each)) for each in problem.recurrent_kernels]
+    transposed = [
+        problem.factor(matrices.transpose(kernel)) for kernel in problem.recurrent_kernels
+    ]
 
     def run(direction: int, rows: Rows) -> tuple[Array, Array]:
-        own = Saved(*(each[direction] for each in saved))
+        one_way = Saved(*(array[direction] for array in saved))
         return recurrence.scan_back(
-            rows, bool(direction), transposed[direction], own, d_outputs, d_products[direction]
+            rows, bool(direction), transposed[direction], one_way, d_outputs, d_products[direction]
         )
 
     d_recurrent_kernels, d_biases = (
-        np.reshape(each, (2, -1, *each[0].shape)).sum(axis=1)
-        for each in zip(*_for_each_scan(run, problem), strict=True)
+        np.reshape(per_scan, (2, -1, *per_scan[0].shape)).sum(axis=1)
+        for per_scan in zip(*_for_each_scan(run, problem), strict=True)
     )
     d_kernels, *of_pieces = _to_the_inputs(problem, d_products)
     return [d_kernels, d_recurrent_kernels, d_biases, *of_pieces]
@@ -114,13 +118,13 @@ def backward(problem: Problem, saved: Sequence[Array], d_outputs: Array) -> list
 
 def _to_the_inputs(problem: Problem, d_products: Array) -> list[Array]:
     d_pieces = [
-        Piece(_empty(*each.values.shape), each.lengths, _zeros(*each.weights.shape))
-        for each in problem.pieces
+        Piece(_empty(*piece.values.shape), piece.lengths, _zeros(*piece.weights.shape))
+        for piece in problem.pieces
     ]
     inputs = [problem.inputs(0), problem.inputs(1)]
 
     def turned(direction: int) -> list[Right]:
-        return [problem.factor(matrices.transpose(each.kernel)) for each in inputs[direction]]
+        return [problem.factor(matrices.transpose(given.kernel)) for given in inputs[direction]]
 
     transposed = list(side_by_side(turned, (0, 1), problem.cores))
 
@@ -129,22 +133,32 @@ def _to_the_inputs(problem: Problem, d_products: Array) -> list[Array]:
         # Both directions are on one core, since both add to a row's gradient.
         for direction, (number, piece) in itertools.product((0, 1), enumerate(problem.pieces)):
             given, d_piece = inputs[direction][number], d_pieces[number]
-            own, d_own = rows, d_products[direction]
+            value_rows, d_projected = rows, d_products[direction]
             if piece.weights.size:
-                own, d_own = piece.projected(rows, given)
+                value_rows, d_projected = piece.projected(rows, given)
                 attending.attend_back(
-                    rows, own, piece.weights, d_products[direction], d_own, d_piece.weights
+                    rows,
+                    value_rows,
+                    piece.weights,
+                    d_products[direction],
+                    d_projected,
+                    d_piece.weights,
                 )
             projection.kernel_gradient(
-                own, given, d_own, d_kernels[direction, problem.features[number]]
+                value_rows, given, d_projected, d_kernels[direction, problem.features[number]]
             )
             kernel = transposed[direction][number]
-            projection.values_gradient(own, given, kernel, d_own, d_piece.values, direction > 0)
+            projection.values_gradient(
+                value_rows, given, kernel, d_projected, d_piece.values, direction > 0
+            )
         return d_kernels
 
-    found = side_by_side(run, _shares(problem.lengths, problem.cores), problem.cores)
-    d_kernels = functools.reduce(np.ndarray.__iadd__, found)
-    return [d_kernels, *(array for each in d_pieces for array in (each.values, each.weights))]
+    per_share = side_by_side(run, _shares(problem.lengths, problem.cores), problem.cores)
+    d_kernels = functools.reduce(np.ndarray.__iadd__, per_share)
+    return [
+        d_kernels,
+        *(array for d_piece in d_pieces for array in (d_piece.values, d_piece.weights)),
+    ]
 
 
 def _for_each_scan(run: Callable[[int, Rows], Any], problem: Problem) -> list[Any]:

@@ -44,8 +44,8 @@ def kernel_gradient(rows: Rows, given: Input, d_products: Array, d_kernel: Array
     size = _group_size(given)
     for rank in range(0, len(rows.numbers), size):
         left, places = _group(rows, rank, size, given)
-        d_own, soon = right(d_products, places, given.bfloat16), _values(rows, rank + size, given)
-        multiply_transposed(left, d_own, (d_kernel, left[2]), True, soon)
+        d_rows, soon = right(d_products, places, given.bfloat16), _values(rows, rank + size, given)
+        multiply_transposed(left, d_rows, (d_kernel, left[2]), True, soon)
 
 
 @compiled
@@ -54,16 +54,16 @@ def values_gradient(
 ) -> None:
     """Sets the rows' part of `d_values`, or adds to it. `transposed` is the kernel's."""
     size, (_, width, features) = _group_size(given), d_values.shape
-    found = empty(size * width, transposed.matrix.shape[1])
-    each_token, each_gate = np.arange(len(found)), np.arange(d_products.shape[1])
+    d_unmasked = empty(size * width, transposed.matrix.shape[1])
+    each_token, each_gate = np.arange(len(d_unmasked)), np.arange(d_products.shape[1])
     for rank in range(0, len(rows.numbers), size):
         left, at = (d_products, _places(rows, rank, size), each_gate), 0
-        multiply(left, transposed, (found, each_token), False, d_values[rows.numbers[rank]])
+        multiply(left, transposed, (d_unmasked, each_token), False, d_values[rows.numbers[rank]])
         for row in rows.numbers[rank : rank + size]:
             for time in range(rows.lengths[row]):
                 for j in range(features):
-                    own = found[at, j] if given.masks[row, j] else np.float32(0)
-                    d_values[row, time, j] = d_values[row, time, j] + own if adding else own
+                    d_value = d_unmasked[at, j] if given.masks[row, j] else np.float32(0)
+                    d_values[row, time, j] = d_values[row, time, j] + d_value if adding else d_value
                 at += 1
             for time in range(rows.lengths[row], 0 if adding else width):
                 for j in range(features):

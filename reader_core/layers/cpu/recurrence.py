@@ -144,8 +144,8 @@ def scan_back(
                     store(d_bias, 1, gate, load(d_bias, 1, gate) + d_product)
         if step == 0:  # the first state is zero, and has no gradient
             break
-        own = d_products, slots[pending : pending + count], each_gate
-        multiply(own, transposed, (d_states, slots), True, nothing)
+        latest = d_products, slots[pending : pending + count], each_gate
+        multiply(latest, transposed, (d_states, slots), True, nothing)
         pending += count
         if pending >= _PENDING or step == 1:
             states = before, tokens[:pending], each_unit

@@ -60,7 +60,7 @@ def tile(_: Any, arrays: Any, bounds: Any) -> Any:
 
     def generate(context: Any, builder: ir.IRBuilder, _: Any, given: tuple) -> None:
         matrices = zip(arrays, cgutils.unpack_tuple(builder, given[0]), strict=True)
-        data = [context.make_array(kind)(context, builder, each).data for kind, each in matrices]
+        data = [context.make_array(kind)(context, builder, array).data for kind, array in matrices]
         job = cgutils.pack_struct(builder, data + cgutils.unpack_tuple(builder, given[1]))
         kind = ir.FunctionType(ir.VoidType(), [_JOB.as_pointer()])
         function = cgutils.get_or_insert_function(builder.module, kind, _NAME)
@@ -79,11 +79,11 @@ def _every_tile(_: Any, job: Any) -> Any:
         form = [builder.extract_value(whole, place) for place in (12, 13, 14)]
         data[3], data[5] = builder.gep(data[3], [column]), builder.gep(data[5], [column])
         sizes = range(1, TILE_ROWS + 1), range(1, TILE_VECTORS + 1), range(len(_ARITHMETIC))
-        for own_form in itertools.product(*sizes):
-            height, vectors, paired = own_form
+        for tile_form in itertools.product(*sizes):
+            height, vectors, paired = tile_form
             fits = cgutils.true_bit
-            for value, own in zip(form, own_form, strict=True):
-                fits = builder.and_(fits, builder.icmp_signed("==", value, value.type(own)))
+            for value, constant in zip(form, tile_form, strict=True):
+                fits = builder.and_(fits, builder.icmp_signed("==", value, value.type(constant)))
             with builder.if_then(fits):
                 rows = [builder.add(row, row.type(n)) for n in range(height)]
                 columns = [row.type(n * LANES) for n in range(vectors)]
@@ -117,9 +117,9 @@ def _write(
     with cgutils.for_range(builder, depths[1], depths[0]) as loop:
         a_column = item(a_columns, loop.index)
         of_b = [builder.load(at, align=4) for at in vectors_from(b, item(b_starts, loop.index))]
-        for source, own_sums in zip(sources, sums, strict=True):
+        for source, row_sums in zip(sources, sums, strict=True):
             of_a = spread(builder, item(source, a_column))
-            for total, vector in zip(own_sums, of_b, strict=True):
+            for total, vector in zip(row_sums, of_b, strict=True):
                 builder.store(add(builder, builder.load(total), of_a, vector), total)
     for total, target in zip(itertools.chain(*sums), itertools.chain(*targets), strict=True):
         with builder.if_then(cgutils.is_true(builder, adding)):

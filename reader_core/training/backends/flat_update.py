@@ -23,7 +23,7 @@ class FlatUpdate:
         self.is_adam = isinstance(inner, keras.optimizers.Adam)
         self.weights = _flattened(weights)
         self.first, self.second = (
-            _flattened([each for each in inner.variables if each.name.endswith(kind)])
+            _flattened([variable for variable in inner.variables if variable.name.endswith(kind)])
             for kind in (("_momentum", "_velocity") if self.is_adam else ("_grad", "_delta_var"))
         )
         self.averages = _flattened(weight_averages(inner)) if inner.use_ema else None

@@ -85,10 +85,10 @@ class Devices:
     def gather(self, value: int) -> list[int]:
         if self.replicas == 1:
             return [value]
-        own = self.strategy.experimental_distribute_values_from_function(
+        per_worker = self.strategy.experimental_distribute_values_from_function(
             lambda _: tf.constant([int(value)], tf.int64)
         )
-        return self.strategy.gather(own, axis=0).numpy().tolist()
+        return self.strategy.gather(per_worker, axis=0).numpy().tolist()
 
     def train(
         self, model: Any, optimizer: keras.Optimizer, parts: Parts, steps: range
@@ -113,20 +113,20 @@ class Devices:
         if parts.at_once > 1:
             of_part = _traced(of_part)  # once for them all
 
-        def of_parts(own: tuple) -> tuple[Tensor, list[Tensor]]:
+        def of_parts(replica_parts: tuple) -> tuple[Tensor, list[Tensor]]:
             """They wait for nothing of each other's, so TensorFlow runs them side by side."""
-            with cores.shared_by(len(own)):
-                losses, gradients = zip(*(of_part(*part) for part in own), strict=True)
+            with cores.shared_by(len(replica_parts)):
+                losses, gradients = zip(*(of_part(*part) for part in replica_parts), strict=True)
             return tf.add_n(losses), list(map(tf.add_n, zip(*gradients, strict=True)))
 
-        def accumulate(*own: tuple) -> Tensor:
-            loss, gradients = of_parts(own)
+        def accumulate(*replica_parts: tuple) -> Tensor:
+            loss, gradients = of_parts(replica_parts)
             for total, gradient in zip(sums, gradients, strict=True):
                 total.assign_add(gradient)
             return loss
 
-        def update(*own: tuple) -> Tensor:
-            loss, gradients = of_parts(own)
+        def update(*replica_parts: tuple) -> Tensor:
+            loss, gradients = of_parts(replica_parts)
             for index, total in enumerate(sums):
                 gradients[index] += total
                 total.assign(tf.zeros_like(total))
@@ -154,11 +154,11 @@ def _own_parts(
 ) -> tf.data.Dataset:
     """This worker's parts of each batch, in the order that its replicas take them."""
     local = context.num_replicas_in_sync // context.num_input_pipelines
-    own = range(context.input_pipeline_id * local, (context.input_pipeline_id + 1) * local)
+    own_replicas = range(context.input_pipeline_id * local, (context.input_pipeline_id + 1) * local)
 
     def generate() -> Iterator[tuple]:
         for step in steps:
-            for turn, replica in itertools.product(range(parts.per_replica), own):
+            for turn, replica in itertools.product(range(parts.per_replica), own_replicas):
                 yield tuple(parts.part(step, turn, replica))
 
     # The first part shows any inputs that training has beyond those that the model declares.

@@ -96,7 +96,9 @@ class _Learner:
         return loss
 
     def _record(self, arrays: dict[str, np.ndarray]) -> tuple[dict[str, Tensor], Work]:
-        batch = {name: torch.tensor(each, device=self.loss.device) for name, each in arrays.items()}
+        batch = {
+            name: torch.tensor(array, device=self.loss.device) for name, array in arrays.items()
+        }
         weights = [weight.value for weight in self.model.trainable_weights]
 
         def work() -> None:
@@ -104,7 +106,7 @@ class _Learner:
             targets, weight, noise = map(inputs.pop, ("targets", "weight", "noise"))
             loss = weight * self.model.summed_loss(inputs, targets, noise)
             gradients = torch.autograd.grad(loss * self.update.scale, weights)
-            self.update.gradient += torch.cat([each.ravel() for each in gradients])
+            self.update.gradient += torch.cat([gradient.ravel() for gradient in gradients])
             self.loss += loss.detach()
 
         if not self.by_shape:
