@@ -10,6 +10,7 @@ from asreader_tf.settings import Settings as ClozeSettings
 from carc_tf.layers.embedding import ALPHABET_SIZE
 from carc_tf.layers.similarity import trilinear
 from carc_tf.settings import Settings
+from reader_core.layers.dropout import SequenceDropout
 from reader_core.types import Inputs, Shape, Tensor
 
 _SIDES = ("passage", "question")
@@ -124,9 +125,10 @@ def asreader_batch(inputs: Inputs, targets: np.ndarray) -> tuple[Inputs, np.ndar
 class _Trilinear(keras.Layer):
     def build(self, passage_shape: Shape) -> None:
         self.similarity = self.add_weight(shape=(3, passage_shape[2]))
+        self.no_dropout = SequenceDropout(keep_prob=1)  # Keras's own has dropped the inputs
 
     def call(self, passage: Tensor, question: Tensor) -> Tensor:
-        return trilinear(passage, question, self.similarity)
+        return trilinear(passage, question, self.similarity, self.no_dropout, training=False)
 
 
 class _Spelling(layers.Layer):
